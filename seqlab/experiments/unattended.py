@@ -1,14 +1,17 @@
 """Experiments outside the app, in a command or a notebook: their workers, and a progress bar."""
 
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import TextIO
 
 from tqdm import tqdm
 
 from seqlab import kernels
 from seqlab.experiments.lab import Lab
 from seqlab.runs.server import Server, shared_server
+from seqlab.runs.workers import Workers
 
 
 @contextmanager
@@ -20,9 +23,8 @@ def terminal_server(cluster: str | None = None) -> Iterator[Server]:
             server = Server(stack.enter_context(cluster_workers(cluster)))
         else:
             server = shared_server()
-            if not kernels.is_compiled():  # workers would not wait for this, and the results would be rounded otherwise
-                print("Compiling the fast kernels, once.", file=sys.stderr)
-                kernels.load()
+            if not kernels.is_compiled():
+                _show_compiling(server.scheduler.cpu)
         stack.callback(server.store.flush)  # also after Ctrl-C
         yield server
     if server.store.problem:
@@ -35,9 +37,7 @@ def lab_with_progress(server: Server, title: str, leave: bool = True) -> Iterato
 
     def show(lab: Lab) -> None:
         if not bars:  # only now, so that a refusal comes without one
-            in_a_notebook = type(sys.stdout).__module__.startswith("ipykernel")  # which shows standard error in red
-            output = sys.stdout if in_a_notebook else sys.stderr
-            bars.append(tqdm(total=lab.total, desc=title, unit="run", leave=leave, file=output))
+            bars.append(tqdm(total=lab.total, desc=title, unit="run", leave=leave, file=_bar_output()))
         bars[0].total = lab.total
         bars[0].update(lab.done - bars[0].n)
 
@@ -46,3 +46,18 @@ def lab_with_progress(server: Server, title: str, leave: bool = True) -> Iterato
     finally:
         for bar in bars:
             bar.close()
+
+
+def _show_compiling(workers: Workers) -> None:
+    workers.warm_up()
+    with tqdm(total=1, desc="Compiling the fast kernels, once", bar_format="{l_bar}{bar}|", file=_bar_output()) as bar:
+        while (share := workers.compiling) is not None:
+            bar.n = share
+            bar.refresh()
+            time.sleep(0.5)
+        bar.n = 1
+
+
+def _bar_output() -> TextIO:
+    in_a_notebook = type(sys.stdout).__module__.startswith("ipykernel")  # which shows standard error in red
+    return sys.stdout if in_a_notebook else sys.stderr

@@ -3,6 +3,6 @@
 Nothing outside this folder depends on them: without Numba, torch's own layers run instead.
 """
 
-from seqlab.kernels.loading import is_compiled, load, speed_up
+from seqlab.kernels.loading import is_compiled, load, share_compiled, speed_up
 
-__all__ = ["is_compiled", "load", "speed_up"]
+__all__ = ["is_compiled", "load", "share_compiled", "speed_up"]

@@ -13,6 +13,7 @@ from typing import Any
 import loky
 import psutil
 
+from seqlab import kernels
 from seqlab.container import GIGABYTE, machine_memory, usable_cores
 from seqlab.plugins.errors import PluginError
 from seqlab.plugins.loading import LOADED, with_plugins
@@ -34,7 +35,7 @@ class Workers:
     def __init__(self, count: int, make_executor: Callable[[int], Executor] | None = None) -> None:
         self.count = count
         self.plugin_failed = self.closed = False
-        self._warm = False
+        self._warming_up: Future[str] | None = None
         self._make_executor = make_executor
         self._executor: Executor | None = None
         self._lock = threading.Lock()
@@ -69,10 +70,15 @@ class Workers:
         return future
 
     def warm_up(self) -> None:
-        """Returns at once; the workers import torch in the background."""
-        if not self._warm:
-            self._warm = True
-            self.submit(_kernels_are_compiled).add_done_callback(_compile_if_needed)
+        """Returns at once; the workers import torch and load the kernels in the background."""
+        self._warming_up = self._warming_up or self._submit(kernels.load)
+
+    @property
+    def compiling(self) -> float | None:
+        """The share that is done while training waits for the compiler, after `warm_up`. Otherwise None."""
+        if self._warming_up is None or self._warming_up.done() or kernels.is_compiled():
+            return None
+        return kernels.share_compiled()
 
     def close(self) -> None:
         """A slice that is under way is lost, which changes no run."""
@@ -92,25 +98,6 @@ def cpu_worker_count() -> int:
 def local_workers() -> tuple[Workers, Workers]:
     """For the CPU and CUDA, and for Apple's GPU. One process owns that, because MPS dislikes sharing."""
     return Workers(cpu_worker_count()), Workers(1)
-
-
-def _kernels_are_compiled() -> bool:
-    from seqlab import kernels
-
-    return kernels.is_compiled()
-
-
-def _compile_if_needed(answer: Future[bool]) -> None:
-    """In a process of its own, so that races can start meanwhile on torch's kernels."""
-    if answer.exception() is None and not answer.result():
-        compiler = Workers(1)
-        compiler.submit(_compile_kernels).add_done_callback(lambda _: compiler.close())
-
-
-def _compile_kernels() -> None:
-    from seqlab import kernels
-
-    kernels.load()
 
 
 def _local_executor(count: int) -> Executor:
@@ -134,9 +121,11 @@ def _prepare(server: int) -> None:
 
     torch.set_flush_denormal(True)  # see training.loop.worker_arithmetic
     torch.set_num_threads(1)
-    from seqlab.training import kernel_choice
+    from seqlab.training.memory import keep_freed_memory
 
-    kernel_choice.prepare_worker()
+    keep_freed_memory()
+    if kernels.is_compiled():  # otherwise left to the first job that needs them
+        kernels.load()
     gc.freeze()
     gc.enable()
 

@@ -1,14 +1,19 @@
 import os
+import shutil
 import subprocess
 import sys
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from filelock import FileLock
 
 import seqlab
 from seqlab import kernels
-from seqlab.training import advance, initial_state, kernel_choice
+from seqlab.kernels import loading
+from seqlab.runs.workers import Workers
+from seqlab.training import advance, initial_state
 
 
 @pytest.mark.parametrize("model", ["gru", "transformer", "seq2seq"])
@@ -27,18 +32,24 @@ def test_stock_pytorch_gives_the_same_weights_however_it_is_sliced(tiny):
     assert np.array_equal(whole.weights, sliced.weights)
 
 
-def test_a_worker_never_waits_for_the_compiler_and_a_run_keeps_its_kernel(tiny, monkeypatch):
+def test_the_first_race_waits_for_the_compiler_and_reaches_the_usual_weights(tiny, tmp_path, monkeypatch):
+    """The cache lacks one small module, and the test holds the lock as another compiling process would."""
     config = tiny("gru")
-    with monkeypatch.context() as compiling:
-        compiling.setattr(kernel_choice, "_may_wait", False)
-        compiling.setattr(kernels, "is_compiled", lambda: False)
-        compiling.setattr(kernels, "load", lambda: pytest.fail("it waited"))
-        untrained, _ = advance(config, initial_state(config), 60, until=0)
-        started, _ = advance(config, untrained, 60, until=3)
-    assert "is compiling" in started.kernel_notice
-    assert advance(config, started, 60)[0].kernel == "torch"
-    begun_later, _ = advance(config, untrained, 60)
-    assert (begun_later.kernel, begun_later.kernel_notice) == ("Numba time loop", "")
+    usual, _ = advance(config, initial_state(config), 60)
+    folder = tmp_path / "kernels" / loading._folder().name
+    shutil.copytree(loading._folder(), folder, ignore=shutil.ignore_patterns("adamw.*", "done", "lock"))
+    monkeypatch.setenv("SEQLAB_CACHE", str(tmp_path))
+    monkeypatch.setattr(loading, "_folder", lambda: folder)
+    monkeypatch.setattr(kernels, "is_compiled", loading._is_kept)  # this process has them loaded already
+    with closing(Workers(1)) as workers:
+        with FileLock(folder / "lock"):
+            workers.warm_up()
+            first = workers.submit(advance, config, initial_state(config), 60)
+            assert workers.compiling == 5 / 6
+        state, _ = first.result(timeout=200)
+        assert workers.compiling is None
+    assert (state.kernel, state.kernel_notice) == ("Numba time loop", "")
+    assert np.array_equal(state.weights, usual.weights)
 
 
 def test_without_working_kernels_torch_is_used_and_the_run_says_so(tmp_path):
