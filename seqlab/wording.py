@@ -41,14 +41,16 @@ def size(value: float) -> str:
     return number(value) if math.isfinite(value) else "overflow"
 
 
-def fold(factor: float) -> str:
-    """'8-fold', '300-fold', 'a million-fold': one significant digit, since another seed would change the second."""
-    rounded = float(f"{factor:.0e}")
-    if rounded > 1e9:
-        return "more than a billion-fold"
-    if rounded < 1e6:
-        return f"{rounded:,.0f}-fold"
-    return {1e6: "a million-fold", 1e9: "a billion-fold"}.get(rounded, f"{rounded / 1e6:.0f} million-fold")
+def times(least: float, most: float) -> str:
+    """'a hundred times', '6 to 8 times': one significant digit, since another seed would change the second."""
+    low, high = float(f"{least:.0e}"), float(f"{most:.0e}")
+    if low > 1e9:
+        return "more than a billion times"
+    if low < high < 1e6:
+        return f"{low:,.0f} to {high:,.0f} times"
+    words = {100.0: "a hundred", 1e3: "a thousand", 1e6: "a million", 1e9: "a billion"}
+    written = words.get(low, f"{low:,.0f}" if low < 1e6 else f"{low / 1e6:.0f} million")
+    return f"{'at least ' if low < high else ''}{written} times"
 
 
 def duration(seconds: float) -> str:

@@ -13,7 +13,7 @@ from seqlab.plugins.registry import refresh, versions
 from seqlab.runs.classroom import Visitor
 from seqlab.runs.hold import Hold
 from seqlab.runs.job import Call
-from seqlab.runs.probing import Name, Subject
+from seqlab.runs.probing import Name, Probed, Subject
 from seqlab.runs.run import Run
 from seqlab.runs.server import Server, shared_server
 from seqlab.runs.views import View
@@ -105,11 +105,17 @@ class Lab(View):
         self, probe: Callable[..., Result], subjects: Mapping[Name, Subject], *arguments: Hashable
     ) -> dict[Name, Result]:
         """`probe(config, weights, *arguments)` for each subject, on the workers. Visitors share the answers."""
+        return {name: probed.found for name, probed in self.probe_to_end(probe, subjects, *arguments).items()}
+
+    def probe_to_end(
+        self, probe: Callable[..., Any], subjects: Mapping[Name, Subject], *arguments: Hashable
+    ) -> dict[Name, Probed]:
+        """A `Prober` that waits for all its answers."""
         self.expect(len(subjects))
         self.probe(probe, subjects, *arguments)
         try:
             self._collect(self.probes)
-            return {name: probed.found for name, probed in self.probe(probe, subjects, *arguments).items()}
+            return self.probe(probe, subjects, *arguments)
         finally:
             self.forget_probes()
 

@@ -26,8 +26,9 @@ DISTANCES = (LENGTH + 1, 32, 64, 128, 256)
 TOKENS_AT_ONCE = 280  # under a second of work, so that nobody's sentence waits longer
 COPYING_HEADS, CONTROLS = 5, 3  # heads switched off together; random choices of as many others
 
-_SETTINGS = Options({"length": LENGTH, "symbols": SYMBOLS, "stop_at": 0.99, "stop_after": 3, "device": "cpu"})
-OURS = Setup("copy", (Entrant("transformer"),), _SETTINGS)
+OURS = Setup(
+    "copy", (Entrant("transformer"),), Options({"length": LENGTH, "symbols": SYMBOLS, "device": "cpu"})
+).resting()
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import takewhile
@@ -13,6 +13,7 @@ import pandas as pd
 
 from seqlab.config import RunConfig, baseline_of
 from seqlab.experiments.grid import Cell, Grid
+from seqlab.probes.snapshots import scores_at
 from seqlab.runs.probing import Probed, Prober, probe_here
 from seqlab.runs.run import Run
 from seqlab.runs.setups import Entrant, as_text
@@ -78,18 +79,36 @@ class Results:
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """Columns: cell, entrant, tested (a length), seed and score (the share solved). A diverged run has 0.
+        """Columns: cell, entrant, tested (a length), seed and score (the share solved).
         An error above the baseline's gives a negative share.
 
         Only runs that have finished count: one that is still training has not failed.
         """
         rows = []
         for cell, run in self.cells.items():
-            found = {cell.length: last_score(run)} if self.retests is None else self.retests.get(cell, {})
-            for length, score in found.items() if run.finished else ():
+            for length, score in self.scores_of(cell).items() if run.finished else ():
                 share = objective_of(run.config).share_solved(score, baseline_of(run.config, length))
-                rows.append((cell, cell.entrant, length, cell.seed, 0.0 if math.isnan(share) else share))
+                rows.append((cell, cell.entrant, length, cell.seed, share))
         return pd.DataFrame(rows, columns=["cell", "entrant", "tested", "seed", "score"])
+
+    def scores_of(self, cell: Cell) -> dict[int, float]:
+        """Tested length -> the main score. At the trained length that is the run's own, also among retests."""
+        run = self.cells[cell]
+        found = {cell.length: math.nan} if self.retests is None else self.retests.get(cell, {})
+        return {
+            length: score_of(run) if length == cell.length else or_chance(score, run.config, length)
+            for length, score in found.items()
+        }
+
+    def retested(self, lengths: Sequence[int]) -> "Results":
+        """With its finished runs tested at these lengths. On a live page a run counts once all its tests are in."""
+        finished = {cell: run for cell, run in self.cells.items() if run.finished and not run.failure}
+        sound = {cell: (run.config, run.log.snapshots[-1]) for cell, run in finished.items() if not run.state.diverged}
+        retests = {cell: {} if cell in sound else dict.fromkeys(lengths, math.nan) for cell in finished}
+        for length in lengths:  # a call for each length, since a worker cannot be interrupted
+            for cell, (step, found) in self.prober(scores_at, sound, (length,)).items():
+                retests[cell] |= found if step == sound[cell][1].step else {}
+        return replace(self, retests={cell: found for cell, found in retests.items() if len(found) == len(lengths)})
 
     def medians(self, entrant: Entrant) -> dict[int, float]:
         """Tested length -> the median score over the seeds."""
@@ -127,10 +146,20 @@ class Results:
 
 
 def last_score(run: Run) -> float:
-    """Accuracy or squared error; NaN for a run that diverged."""
+    """Accuracy or squared error as measured; NaN for a run that diverged."""
     return (
         main_score(run.log.evaluations[-1].scores) if run.log.evaluations and not run.state.diverged else float("nan")
     )
+
+
+def score_of(run: Run) -> float:
+    """What a run counts as in every curve, median and rule."""
+    return or_chance(last_score(run), run.config)
+
+
+def or_chance(score: float, config: RunConfig, length: int | None = None) -> float:
+    """A model that diverged, or overflows in a test, knows nothing. So it counts as guessing."""
+    return baseline_of(config, length) if math.isnan(score) else score
 
 
 def reach(scores: Mapping[int, float], start: int = 0) -> int | None:

@@ -1,23 +1,21 @@
 """Accuracy against distance: a grid retrained at each length, or trained once and retested at others."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from seqlab.config import LENGTH, LR, values_of
+from seqlab.config import LR, values_of
 from seqlab.experiments.grid import Cell, Grid, coarse_to_fine
-from seqlab.experiments.lab import Lab, at_the_end
+from seqlab.experiments.lab import Lab
 from seqlab.experiments.results import Results
-from seqlab.probes.snapshots import scores_at
+from seqlab.probes.snapshots import retest_lengths
 from seqlab.runs.limits import check_setting
 from seqlab.runs.setups import Entrant
-from seqlab.tasks import TASKS
 
 RATE_FACTORS = (1, 1 / 3, 3)  # of each model's own rate; a tie goes to the earlier
 SEARCH_SEED = 1000  # not among the seeds reported, which would flatter the winner
-RETEST_FACTORS = (1 / 4, 1 / 2, 1, 3 / 2, 2, 3, 5, 10)
 
 
 @dataclass(frozen=True)
@@ -52,8 +50,8 @@ def best_rates(lab: Lab, grid: Grid, length: int) -> dict[Entrant, float]:
         rates = {cell.entrant: _rounded(values_of(config)["lr"] * factor) for cell, config in usual.configs.items()}
         results = lab.run(replace(usual, rates=tuple((entrant, length, rate) for entrant, rate in rates.items())))
         for (cell, run), score in zip(results.cells.items(), results.scores["score"], strict=True):
-            merit = (1.0, -run.state.step) if run.state.solved else (max(score, 0), 0)  # diverging, at 0, never wins
-            merits[cell.entrant][rates[cell.entrant]] = merit
+            merit = (1.0, -run.state.step) if run.state.solved else (score, 0)
+            merits[cell.entrant][rates[cell.entrant]] = (-math.inf, 0) if run.state.diverged else merit
     return {entrant: max(tried, key=tried.__getitem__) for entrant, tried in merits.items()}
 
 
@@ -61,22 +59,14 @@ def _rounded(rate: float) -> float:
     return float(np.clip(float(f"{rate:.2g}"), LR.low, LR.high))
 
 
-def retest_lengths(grid: Grid) -> list[int]:
-    lengths = (round(grid.lengths[0] * factor) for factor in RETEST_FACTORS)
-    return sorted({int(np.clip(length, TASKS[grid.task].shortest, LENGTH.high)) for length in lengths})
-
-
 def retested(lab: Lab, grid: Grid, lengths: Sequence[int] = ()) -> Iterator[Results]:
     """Train the grid, and test each run at `lengths`: by default from a quarter to ten times the trained one."""
-    lengths = lengths or retest_lengths(grid)
+    lengths = lengths or retest_lengths(grid.any_config)
     check_setting("length", max(lengths), lab.visitor)
     lab.expect(sum(len(lengths) + (config not in lab.finished) for config in grid.configs.values()))
-    retests: dict[Cell, dict[int, float]] = {}
+    retests: dict[Cell, Mapping[int, float]] = {}
     for results in lab.follow(grid):
         new = {cell: run for cell, run in results.cells.items() if cell not in retests}
-        sound = at_the_end({cell: run for cell, run in new.items() if not run.state.diverged})
-        lab.done += (len(new) - len(sound)) * len(lengths)
-        for length in lengths:
-            found = lab.ask(scores_at, sound, (length,))
-            retests = retests | {cell: retests.get(cell, {}) | found.get(cell, {length: math.nan}) for cell in new}
+        lab.done += sum(len(lengths) for run in new.values() if run.state.diverged)
+        retests = retests | dict(Results(grid, new, prober=lab.probe_to_end).retested(lengths).retests or {})
         yield Results(grid, results.cells, retests)

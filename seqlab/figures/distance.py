@@ -7,16 +7,17 @@ import pandas as pd
 
 from seqlab.config import baseline_of, values_of
 from seqlab.experiments.grid import Cell, Grid
-from seqlab.experiments.results import REACHED, Results, last_score, reach
-from seqlab.experiments.sweeps import retest_lengths
+from seqlab.experiments.results import REACHED, Results, reach, score_of
 from seqlab.figures.charts import Axis, Lines, strokes
 from seqlab.figures.charts.lines import Layer
 from seqlab.figures.figure import Figure
 from seqlab.figures.legend import swatch
+from seqlab.probes.snapshots import retest_lengths
 from seqlab.runs.setups import Entrant
 from seqlab.tasks import TASKS
+from seqlab.training.examples import can_be_solved, held_out_words
 from seqlab.training.scoring import objective_of
-from seqlab.wording import each, listed, percent, the, they
+from seqlab.wording import counted, listed, percent, the, they
 
 COLUMNS = ["role", "series", "x", "y", "low", "high", "x2", "run", "note", "hollow"]
 
@@ -49,7 +50,7 @@ def by_length(
         rows.append({"role": "dot", "series": cell.entrant.label, "x": length, "y": score, "run": name})
     for cell, run in results.cells.items():
         if not run.finished and run.log.evaluations:
-            share = objective.share_solved(last_score(run), baseline_of(run.config))
+            share = objective.share_solved(score_of(run), baseline_of(run.config))
             ring = {"hollow": True, "note": f"not finished: step {run.log.evaluations[-1].step:,}"}
             rows.append({"role": "dot", "series": cell.entrant.label, "x": cell.length, "y": share, **ring})
 
@@ -58,8 +59,8 @@ def by_length(
     y = Axis(objective.share_title, ".0%", domain=(0, 1))
     layers: tuple[Layer, ...] = ("level", "reference", "band") if retrained else ("level", "reference", "band", "shade")
     chart = Lines(x, y, strokes(grid.entrants), points=not single_seeds, layers=layers, clickable=single_seeds)
-    question = "How far can each model learn to reach?" if retrained else "Does what it learned carry over?"
-    return Figure(question, chart, pd.DataFrame(rows, columns=COLUMNS), _sentence(results, complete))
+    question = "How far can each model learn to reach?" if retrained else "Does it work at other lengths?"
+    return Figure(question, chart, pd.DataFrame(rows, columns=COLUMNS), _sentence(results, complete, single_seeds))
 
 
 def points(results: Results) -> dict[str, tuple[Cell, int, float]]:
@@ -105,7 +106,9 @@ def _unit(grid: Grid) -> str:
 
 
 def _lengths(results: Results) -> list[int]:
-    return list(results.grid.lengths) if results.retests is None else retest_lengths(results.grid)
+    if results.retests is None:
+        return list(results.grid.lengths)
+    return sorted({length for found in results.retests.values() for length in found} or retest_lengths(results.config))
 
 
 def first_failures(results: Results) -> dict[Entrant, int | None]:
@@ -136,23 +139,40 @@ def _where_they_fail(results: Results) -> str:
     return " ".join(sentences)
 
 
-def _sentence(results: Results, complete: bool) -> str:
+def _where_they_work(results: Results) -> str:
+    """'The RNN works from distance 4 to 32. The LSTM has not learned even the trained distance, 16.'"""
+    trained, unit, groups = results.config.length, _unit(results.grid), defaultdict(list)
+    for entrant in results.grid.entrants:
+        if not (scores := results.medians(entrant)):
+            continue
+        passed = [length for length, score in scores.items() if score >= REACHED]
+        if trained in scores and trained not in passed:
+            verdict = "has", "have", f"not learned even the trained {unit}, {trained}"
+        elif len(passed) == len(scores):
+            verdict = "works", "work", f"at every {unit} tried, up to {max(scores)}"
+        elif passed == [trained]:
+            verdict = "works", "work", f"only at the trained {unit}, {trained}"
+        elif not passed:
+            verdict = "works", "work", f"at no {unit} tried"
+        elif len(passed) > 2 and passed == [length for length in scores if passed[0] <= length <= passed[-1]]:
+            verdict = "works", "work", f"from {unit} {passed[0]} to {passed[-1]}"
+        else:
+            verdict = "works", "work", f"at {unit} {listed(list(map(str, passed)))}"
+        groups[verdict].append(entrant.label)
+    ordered = sorted(groups.items(), key=lambda group: group[0][0] == "has")
+    return " ".join(f"{they(labels, one, several)} {rest}." for (one, several, rest), labels in ordered)
+
+
+def _sentence(results: Results, complete: bool, single_seeds: bool) -> str:
+    retrained, grid = results.retests is None, results.grid
     if results.scores.empty:
-        return "Nothing is measured yet."
-    grid, goal = results.grid, percent(REACHED)
-    if results.retests is None:
-        basis = f" (Median of {len(grid.seeds)} seeds.)" if len(grid.seeds) > 1 else ""
-        if complete:
-            return _where_they_fail(results) + basis
-        return f"Unfinished, with {len(results.scores)} of {len(grid.configs)} runs done. {_where_they_fail(results)}"
-    reaches = each({entrant.label: reach_text(results, entrant) for entrant in grid.entrants})
-    seeds = f"median of {len(grid.seeds)} seeds" if len(grid.seeds) > 1 else "one seed"
-    basis = f"The {seeds}" if complete else "Unfinished. So far, the median"
-    trained = grid.lengths[0]
-    failing = [
-        entrant.label
-        for entrant in grid.entrants
-        if any(score < REACHED for length, score in results.medians(entrant).items() if length < trained)
-    ]
-    shorter = f" Under {goal} at a shorter {_unit(grid)}: {listed(failing)}." if failing else ""
-    return f"{basis} stays at {goal} or more from {trained} up to: {reaches}.{shorter}"
+        return "Nothing is measured yet." if retrained else "Each model is tested when its training has finished."
+    if not can_be_solved(results.config):
+        return f"There is no telling from only {held_out_words(results.config)}."
+    found = _where_they_fail(results) if retrained else _where_they_work(results)
+    if not complete:
+        return f"Unfinished, with {results.scores['cell'].nunique()} of {len(grid.configs)} runs done. {found}"
+    diverged = sum(bool(run.state.diverged) for run in results.cells.values())
+    notes = [f"median of {len(grid.seeds)} seeds"] if single_seeds and len(grid.seeds) > 1 else []
+    notes += [f"{counted(diverged, 'run')} diverged, which counts as chance"] if diverged else []
+    return f"{found} ({'; '.join(notes).capitalize()}.)" if notes else found

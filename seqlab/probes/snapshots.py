@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from seqlab.config import RunConfig
+from seqlab.config import LENGTH, RunConfig
 from seqlab.probes.gradients import gradient_by_distance
 from seqlab.tasks import TASKS, Array
 from seqlab.training import State, model_with
@@ -13,7 +13,7 @@ from seqlab.training.examples import held_out, shortest_length
 from seqlab.training.kernel_choice import apply_kernels
 from seqlab.training.scoring import main_score, objective_of, score
 
-RETEST_FACTORS = (1 / 8, 1 / 4, 1 / 2, 3 / 4, 3 / 2, 2)
+RETEST_FACTORS = (1 / 4, 1 / 2, 1, 3 / 2, 2, 3, 5, 10)
 RETEST_SIZE = 128
 
 
@@ -44,14 +44,17 @@ def is_retested(config: RunConfig) -> bool:
     return task.other_lengths and at_one and not objective_of(config).by_loss
 
 
-def retest_lengths(config: RunConfig) -> tuple[int, ...]:
-    """A few around the trained one."""
-    return tuple(sorted({max(shortest_length(config), round(config.length * factor)) for factor in RETEST_FACTORS}))
+def retest_lengths(config: RunConfig, longest: float = LENGTH.high) -> tuple[int, ...]:
+    """From a quarter to ten times the trained one, which is among them."""
+    lengths = (round(min(config.length * factor, longest)) for factor in RETEST_FACTORS)
+    return tuple(sorted({max(shortest_length(config), length) for length in lengths}))
 
 
 def retests(config: RunConfig, weights: Array, lengths: Sequence[int] = ()) -> dict[int, float]:
     """Distance -> score, at those of `lengths` that it was not trained at."""
     scores = scores_at(
-        config, weights, [length for length in lengths or retest_lengths(config) if length != config.length]
+        config,
+        weights,
+        [length for length in lengths or retest_lengths(config, 2 * config.length) if length != config.length],
     )
     return {int(held_out(config, length, RETEST_SIZE).distance.max()): found for length, found in scores.items()}

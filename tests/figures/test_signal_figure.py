@@ -7,18 +7,20 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from seqlab.experiments.grid import Grid
+from seqlab.experiments.lessons.rules import written
 from seqlab.experiments.results import Results
-from seqlab.figures.charts import vega_lite
-from seqlab.figures.gradients import fates, signal, signal_factors
+from seqlab.figures.charts import Stroke, vega_lite
+from seqlab.figures.gradients import curves, fates, signal, signal_factors
+from seqlab.probes.fate import fate_of, strength
 from seqlab.probes.signal import at_any_input
 from seqlab.runs.probing import Probed
 from seqlab.runs.run import Run
 from seqlab.runs.setups import Setup
 from seqlab.training import Log, Snapshot, initial_state
-from seqlab.wording import fold
 
 
 def race(task, models, length, scale=1.0):
@@ -38,7 +40,7 @@ def race(task, models, length, scale=1.0):
 
 def assert_readable(figure):
     assert json.dumps(vega_lite(figure.chart), allow_nan=False)
-    assert len(figure.sentence) <= 175 and not re.search(r"\bnan\b|\binf\b|\de[-−+]?\d", figure.sentence)
+    assert len(figure.sentence) <= 150 and not re.search(r"\bnan\b|\binf\b|\de[-−+]?\d", figure.sentence)
 
 
 @pytest.mark.parametrize("trained", [False, True])
@@ -51,7 +53,7 @@ def test_the_start_is_the_textbook_picture_out_to_the_needed_distance():
     figure, (rnn, transformer) = signal(results, None, False), signal_factors(results, False).values()
     assert rnn < 0.001 and 1 / 3 < transformer < 3
     assert figure.sentence.startswith(
-        f"Yes, before training. Over 13 positions the RNN (spectral radius 0.5)'s signal fades {fold(1 / rnn)}."
+        f"Untrained, the RNN (spectral radius 0.5)'s gradient vanishes: {strength(rnn)} over 13 positions."
     )
     lines = figure.rows[figure.rows["role"] == "line"].groupby("series")
     assert lines["x"].max().tolist() == [13, 13] and lines["y"].first().tolist() == [1, 1]
@@ -70,7 +72,7 @@ def test_one_distance_is_drawn_as_start_against_now_and_a_lag_is_named():
 
 def test_a_one_way_model_gets_no_signal_from_ahead():
     for trained in (False, True):
-        assert "the GRU's signal never arrives" in signal(race("lookahead", "gru,encoder", 6), None, trained).sentence
+        assert "GRU's gradient never arrives" in signal(race("lookahead", "gru,encoder", 6), None, trained).sentence
 
 
 @pytest.mark.parametrize("task", ["recall", "reverse"])
@@ -84,26 +86,57 @@ def test_dead_and_broken_weights(task, scale, words):
 def test_missing_answers_leave_an_empty_chart():
     figure = signal(replace(race("copy", "rnn", 4), prober=lambda probe, subjects: {}), None, True)
     assert_readable(figure)
-    assert figure.sentence == "Measuring the signal."
+    assert figure.sentence == "Measuring the gradient."
 
 
 @pytest.mark.parametrize(
     ("factors", "words"),
     [
-        ([0.01, 0.9], "the A's signal fades 100-fold. The B's does not fade."),
-        ([0.5, 1e-5], "the B's signal fades 100,000-fold. The A's hardly fades."),
-        ([0.13, 0.17, 1], "the A's and B's signals fade 6- to 8-fold. The C's does not fade."),
-        ([1e6, 1e-30], "the B's signal fades more than a billion-fold. The A's grows a million-fold."),
-        ([1, 2], "the signals of all models do not fade."),
+        ([0.01, 0.9], "The A's gradient fades: a hundred times weaker over 24 positions. The B's holds."),
+        ([0.5, 1e-5], "The B's gradient vanishes: 100,000 times weaker over 24 positions. The A's holds."),
+        ([0.13, 0.17, 1], "The A's and B's gradients fade: 6 to 8 times weaker over 24 positions. The C's holds."),
+        (
+            [1e6, 1e-30],
+            "The B's gradient vanishes: more than a billion times weaker over 24 positions. "
+            "The A's explodes: a million times stronger.",
+        ),
+        ([0.4, 9], "Every gradient holds over 24 positions."),
     ],
 )
 def test_models_that_fare_alike_share_a_clause(factors, words):
-    assert fates.over_distance(dict(zip("ABC", factors, strict=False)), 24) == f"Over 24 positions {words}"
+    assert fates.over_distance(dict(zip("ABC", factors, strict=False)), 24) == words
 
 
-@pytest.mark.parametrize("say", [fates.over_distance, fates.after_training, fates.at_one_distance])
+@pytest.mark.parametrize(
+    ("models", "question", "words"),
+    [
+        ("rnn:activation=relu:spectral_radius=3,transformer", "Do gradients explode?", "gradient explodes"),
+        (
+            "rnn:activation=relu:spectral_radius=3,rnn:spectral_radius=0.5",
+            "Do gradients vanish or explode?",
+            "explodes",
+        ),
+        ("rnn:spectral_radius=0.5,transformer", "Do gradients vanish?", "gradient vanishes"),
+    ],
+)
+def test_the_question_follows_the_chart(models, question, words):
+    figure = signal(race("recall", models, 48), None, False)
+    assert figure.question == question and words in figure.sentence and not figure.sentence.startswith("Yes")
+
+
+@pytest.mark.parametrize("factor", [2e-4, 0.002, 0.05, 2000])
+def test_every_page_has_the_same_word_for_a_factor(factor):
+    table = pd.DataFrame({"distance": [0, 8], "state": [1, factor]})
+    said = [say({"A": factor}, 8) for say in (fates.before_training, fates.after_training, fates.at_one_distance)]
+    said.append(curves.vanish_or_explode({Stroke("A", "#000000"): table}, "state").sentence)
+    assert all(re.findall("vanishes|fades|holds|grows|explodes", one) == [fate_of(factor)] for one in said)
+    assert all(strength(factor) in one for one in [*said, written("a.signal", factor)])
+
+
+@pytest.mark.parametrize("say", [fates.before_training, fates.after_training, fates.at_one_distance])
 @pytest.mark.parametrize("name", ["RNN", "Transformer, positions sinusoidal, layer norm post, heads 4"])
 def test_no_sentence_is_too_long(say, name):
     for factors in itertools.combinations_with_replacement([0, 1e-30, 2e-9, 3e-6, 0.2, 1, 1e6, 1e30, math.inf], 4):
         named = {f"{name} {number}": factor for number, factor in enumerate(factors)}
-        assert len(say(named, 1024, " Measured at steps 1,000 to 1,250.")) <= 150
+        sentence = say(named, 1024, " Measured at steps 1,000 to 1,250.")
+        assert len(sentence) <= 150 and bool(re.search("explode|overflow", sentence)) == (max(factors) > 1000)

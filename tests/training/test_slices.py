@@ -112,7 +112,7 @@ def test_a_snapshot_holds_the_weights_that_were_scored(tiny):
         model = model_with(config, snapshot.weights)
         assert score(model, held_out(config))[0] == scores[snapshot.step]
         found = retests(config, snapshot.weights)
-        assert list(found) == [1, 2, 4, 6, 12, 16]
+        assert list(found) == [2, 4, 12, 16]
         assert found[16] == score(model, held_out(config, 16, 128))[0]["accuracy"]
 
 

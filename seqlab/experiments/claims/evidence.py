@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from seqlab.config import Options, baseline_of
+from seqlab.config import Options
 from seqlab.experiments.claims.base import EVIDENCE_COLUMNS, SEEDS, Verdict
 from seqlab.experiments.grid import Grid
-from seqlab.experiments.results import Results, last_score
+from seqlab.experiments.results import Results, score_of
 from seqlab.runs.run import Run
 from seqlab.runs.setups import Entrant, Setup
 from seqlab.settings import InputError, Value
@@ -17,24 +17,16 @@ from seqlab.wording import percent
 
 Row = tuple[str, str, Any, int, float, str]  # as EVIDENCE_COLUMNS
 
-EARLY_STOP = 0.99
 MEDIANS = f"These are medians of {len(SEEDS)} seeds."
 
 
-def grid(
-    task: str, entrants: Sequence[str], lengths: Sequence[int] = (), stop_at: float = EARLY_STOP, **values: Value
-) -> Grid:
-    """Every entrant on every seed."""
+def grid(task: str, entrants: Sequence[str], lengths: Sequence[int] = (), stops: bool = True, **values: Value) -> Grid:
+    """Every entrant on every seed. If it `stops`, a run that stays solved ends early, as in a race."""
     setup = Setup(task, tuple(map(Entrant.parse, entrants)), Options(values))
-    return Grid(setup.with_value("stop_at", stop_at or None), tuple(lengths), SEEDS)
+    return Grid(setup.resting() if stops else setup, tuple(lengths), SEEDS)
 
 
-def accuracy(run: Run) -> float:
-    """On held-out examples. A run that diverged knows nothing, and counts as chance."""
-    return baseline_of(run.config) if run.state.diverged else last_score(run)
-
-
-def rows_of(panel: str, results: Results, value: Callable[[Run], float] = accuracy, x: Any = "") -> list[Row]:
+def rows_of(panel: str, results: Results, value: Callable[[Run], float] = score_of, x: Any = "") -> list[Row]:
     """A row for each run. In a grid of several lengths, x is the length."""
     rows: list[Row] = []
     for (entrant, length, seed), run in results.cells.items():

@@ -19,15 +19,15 @@ from seqlab.experiments.claims.evidence import (
 )
 from seqlab.experiments.grid import Grid
 from seqlab.experiments.lab import Lab, untrained
-from seqlab.probes.snapshots import relative_gradients
+from seqlab.probes.fate import EXPLODED, VANISHED, change
+from seqlab.probes.signal import at_any_input, relative
 from seqlab.runs.setups import Entrant, Setup
-from seqlab.wording import number, percent
+from seqlab.wording import percent
 
 FAR = 64
 DISTANCES = (1, 8, 16, 24, 32, 40, 48, 56, FAR)
-VANISHED, EXPLODED = 1e-3, 1e3
 
-VANISHING = grid("recall", ["rnn", "lstm", "transformer"], length=FAR, stop_at=0)
+VANISHING = grid("recall", ["rnn", "lstm", "transformer"], length=FAR, stops=False)
 
 UNSTABLE = "rnn:activation=relu:spectral_radius=2.0"
 UNCLIPPED = "rnn:activation=relu:clip=0.0:spectral_radius=2.0"
@@ -44,8 +44,8 @@ RATE_NOTE = "learning rate "
 
 def gradient_rows(lab: Lab, asked: Grid) -> list[Row]:
     return [
-        ("gradient", str(cell.entrant), distance, cell.seed, curve[distance], "")
-        for cell, curve in lab.ask(relative_gradients, untrained(asked.configs)).items()
+        ("gradient", str(cell.entrant), distance, cell.seed, relative(curve, curve)[distance], "")
+        for cell, curve in lab.ask(at_any_input, untrained(asked.configs)).items()
         for distance in DISTANCES
     ]
 
@@ -58,9 +58,9 @@ def judge_vanishing(evidence: pd.DataFrame) -> Finding:
     rnn, lstm, transformer = (by_seed(evidence, "gradient", name, FAR) for name in ("rnn", "lstm", "transformer"))
     return Finding(
         verdict_of(rnn < VANISHED),
-        f"The RNN's gradient {FAR} positions back is {spread(rnn, number)} times that one position back, which is "
-        f"below {VANISHED:g} on {seeds_with(rnn < VANISHED)}. The LSTM's is {spread(lstm, number)} times, and the "
-        f"Transformer's {spread(transformer, number)}.",
+        f"Over {FAR} positions the RNN's gradient {change(rnn.median())}, and it vanishes on "
+        f"{seeds_with(rnn < VANISHED)}. The LSTM's {change(lstm.median())}, and the Transformer's "
+        f"{change(transformer.median())}. {MEDIANS}",
     )
 
 
@@ -75,8 +75,8 @@ def judge_exploding(evidence: pd.DataFrame) -> Finding:
     explodes, helps = growth > EXPLODED, clipped - unclipped >= CLIPPING_GAIN
     return Finding(
         verdict_of([*explodes, *helps]),
-        f"The gradient {FAR} positions back is {spread(growth, number)} times that one position back, which counts as "
-        f"exploding on {seeds_with(explodes)}. Trained with clipping, the model scores {spread(clipped)}; without, "
+        f"Over {FAR} positions the median gradient {change(growth.median())}, and it explodes on "
+        f"{seeds_with(explodes)}. Trained with clipping, the model scores {spread(clipped)}; without, "
         f"{spread(unclipped)}. Clipping gains {CLIPPING_GAIN * 100:.0f} points or more on {seeds_with(helps)}.",
     )
 
@@ -137,7 +137,7 @@ CLAIMS = (
         "recurrent",
         "A plain RNN's gradients vanish with distance.",
         f"Take the untrained RNN on recall, and the gradient of the answer's loss with respect to each input. A seed "
-        f"agrees if the gradient {FAR} positions back is less than {VANISHED:g} times that one position back. "
+        f"agrees if the gradient {FAR} positions back is over {1 / VANISHED:,.0f} times weaker than one position back. "
         "Supported if all seeds agree, not supported if none does, otherwise mixed. The other models are there for "
         "comparison.",
         measure_vanishing,

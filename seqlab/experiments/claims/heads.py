@@ -79,11 +79,12 @@ CLAIMS = (
         9,
         "Parts",
         "attention",
-        "Several heads learn different relations.",
-        "Train a Transformer with four heads a layer on associative recall, which takes more than one relation. A head "
+        "Heads divide the work even on a plain look-up.",
+        "Train a Transformer with four heads a layer on associative recall: looking up the value of a key. A head "
         f"matters if silencing it costs {MATTERS * 100:.0f} points. A seed agrees if two heads of one layer both "
         f"matter and place at least {DIFFERENT:.0%} of their attention differently, more than before training. "
-        "Supported if all seeds agree, not supported if none does, otherwise mixed.",
+        "Supported if all seeds agree, not supported if none does, otherwise mixed. The lesson on words "
+        "asks the same of a translation, where different kinds of word need different inputs.",
         measure,
         judge,
         (

@@ -16,7 +16,7 @@ STEPS = {"parity": 1000, "recall": 600, "reverse": 1500}  # enough to learn each
 FACTORS = (1, 2, 5, 10)
 # No early stop: a model that has only just reached 99% may not have settled on the general rule.
 SETUPS = {
-    task: grid(task, [*RECURRENT, "transformer"], length=length, steps=STEPS[task], mixed_lengths=True, stop_at=0)
+    task: grid(task, [*RECURRENT, "transformer"], length=length, steps=STEPS[task], mixed_lengths=True, stops=False)
     for task, length in TRAINED.items()
 }
 
@@ -26,16 +26,17 @@ def measure(lab: Lab) -> pd.DataFrame:
     rows = []
     for task, each in SETUPS.items():
         *_, results = retested(lab, each, [TRAINED[task] * factor for factor in FACTORS])
-        for cell, scores in (results.retests or {}).items():
-            rows += [(task, str(cell.entrant), length, cell.seed, score, "") for length, score in scores.items()]
+        for cell, run in results.cells.items():
+            note = "diverged" if run.state.diverged else ""
+            rows += [(task, str(cell.entrant), x, cell.seed, y, note) for x, y in results.scores_of(cell).items()]
     return table(rows)
 
 
 def judge(evidence: pd.DataFrame) -> Finding:
     carries, sentences = [], []
     for task, length in TRAINED.items():
-        learners = [model for model in RECURRENT if median(evidence, task, model, length, 0) >= REACHED]
-        longer = {model: median(evidence, task, model, 2 * length, 0) for model in (*learners, "transformer")}
+        learners = [model for model in RECURRENT if median(evidence, task, model, length, CHANCE[task]) >= REACHED]
+        longer = {one: median(evidence, task, one, 2 * length, CHANCE[task]) for one in (*learners, "transformer")}
         carries += [longer[model] >= REACHED for model in learners]
         scores = ", ".join(f"{label_of(model)} {percent(score)}" for model, score in longer.items())
         others = ", ".join(label_of(model) for model in RECURRENT if model not in learners)

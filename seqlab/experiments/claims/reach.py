@@ -79,11 +79,11 @@ def measure_gates(lab: Lab) -> pd.DataFrame:
 
 def judge_gates(evidence: pd.DataFrame) -> Finding:
     rnn, lstm, untuned = (reach(evidence, series) for series in ("rnn", "lstm", TORCH_LSTM))
-    start = " So the gates help only if they start out leaning towards keeping." if lstm > rnn >= untuned else ""
+    start = " So gates alone are not enough: they must start out set to keep." if lstm > rnn >= untuned else ""
     return Finding(
         verdict_of([lstm > rnn]),
-        f"The LSTM reaches distance {lstm} and the RNN {rnn}; the farthest tried is {FAR}. With torch's default gate "
-        f"biases in place of the chrono start, the LSTM reaches {untuned}. {MEDIANS}{start}",
+        f"The LSTM reaches distance {lstm} and the RNN {rnn}; the farthest tried is {FAR}. That LSTM has the "
+        f"chrono start. With torch's default gate biases it reaches {untuned}. {MEDIANS}{start}",
     )
 
 
@@ -184,10 +184,11 @@ CLAIMS = (
         4,
         "Long range",
         "recurrent",
-        "LSTM gates extend the reach.",
+        "LSTM gates extend the reach, if they start out set to keep.",
         f"Retrain an RNN and an LSTM of the same size {RETRAINED}. A model's reach is the largest distance up to which "
-        f"its median seed scores {REACHED:.0%}. Supported if the LSTM, with its default chrono start, reaches at least "
-        "twice as far; otherwise not supported. The LSTM with torch's start is there for comparison.",
+        f"its median seed scores {REACHED:.0%}. Supported if the LSTM, with the chrono start, reaches at least "
+        "twice as far; otherwise not supported. The LSTM with torch's start is there for comparison. "
+        "The chrono start is seqlab's default, and sets the gates to keep.",
         measure_gates,
         judge_gates,
         (ACCURACY_PLOT,),

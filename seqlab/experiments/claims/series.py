@@ -7,21 +7,20 @@ import pandas as pd
 from seqlab.experiments.claims.base import SEEDS, Claim, Finding, Plot
 from seqlab.experiments.claims.evidence import grid, label_of, median, rows_of, table, verdict_of
 from seqlab.experiments.lab import Lab
-from seqlab.experiments.results import last_score
 from seqlab.training.examples import baselines_of
 from seqlab.wording import number
 
 GATED = ("lstm", "gru")
 RIVALS = {"last value": "the last value", "linear": "the linear baseline", "transformer": "the Transformer"}
 MARGIN = 0.05
-SETUP = grid("series", ["rnn", *GATED, "transformer"], length=24, horizon=1, steps=400, stop_at=0)
+SETUP = grid("series", ["rnn", *GATED, "transformer"], length=24, horizon=1, steps=400, stops=False)
 
 
 def measure(lab: Lab) -> pd.DataFrame:
     results = lab.run(SETUP)
     simple = baselines_of(results.config)  # every seed is tested on the same times
     levels = [("error", name, "", seed, mse, "") for name, mse in simple.items() for seed in SEEDS]
-    return table([*rows_of("error", results, last_score), *levels])
+    return table([*rows_of("error", results), *levels])
 
 
 def judge(evidence: pd.DataFrame) -> Finding:

@@ -7,14 +7,13 @@ from dataclasses import dataclass, field, replace
 from seqlab.config import Options, RunConfig, baseline_of, vocabulary_of
 from seqlab.experiments.grid import Grid
 from seqlab.experiments.lab import Lab, at_the_end, untrained
-from seqlab.experiments.results import last_score
+from seqlab.experiments.results import score_of
 from seqlab.experiments.sweeps import retested
 from seqlab.probes.attention import best_needed_share
 from seqlab.probes.cost import has_arithmetic, step_flops
 from seqlab.probes.first_token import first_token_gaps, first_token_survival
 from seqlab.probes.jobs import has_jobs, split_of
 from seqlab.probes.signal import at_any_input, relative
-from seqlab.runs.run import Run
 from seqlab.runs.setups import Entrant, Setup, entrant_settings
 from seqlab.training.pairings import attends, has_cell_states
 from seqlab.training.report import first_solved
@@ -103,17 +102,12 @@ def run(lab: Lab, plan: Plan) -> Iterator[dict[str, float]]:
     yield {plan.name(*what): value for what, value in found.items()} | {plan.guess: baseline_of(plan.config)}
 
 
-def _score(run: Run) -> float:
-    """A run that diverged knows nothing, and counts as guessing."""
-    return baseline_of(run.config) if run.state.diverged else last_score(run)
-
-
 def _race(lab: Lab, plan: Plan) -> Found:
     found: Found = {}
     for entrant, run in lab.run(plan.grid).race.items():
         state, solved = run.state, first_solved(run.config, run.log)
         own = {
-            SCORE: _score(run),
+            SCORE: score_of(run),
             "loss": math.nan if state.diverged else run.log.evaluations[-1].scores["loss"],
             "steps": state.step,
             "seconds": state.seconds,
@@ -136,13 +130,12 @@ def _jobs(lab: Lab, plan: Plan) -> Found:
 
 
 def _retrain(lab: Lab, plan: Plan) -> Found:
-    return {(cell.entrant, f"{SCORE}@{cell.length}"): _score(run) for cell, run in lab.run(plan.grid).cells.items()}
+    return {(cell.entrant, f"{SCORE}@{cell.length}"): score_of(run) for cell, run in lab.run(plan.grid).cells.items()}
 
 
 def _retest(lab: Lab, plan: Plan) -> Found:
     *_, results = retested(lab, plan.grid, plan.lengths)
-    own = {cell: {cell.length: last_score(run)} for cell, run in results.cells.items()}  # as the chart has it
-    tested = {cell: {**scores, **own[cell]} for cell, scores in (results.retests or {}).items()}
+    tested = {cell: results.scores_of(cell) for cell in results.cells}
     return {(cell.entrant, f"{SCORE}@{length}"): tested[cell][length] for cell in tested for length in plan.lengths}
 
 

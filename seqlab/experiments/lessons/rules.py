@@ -9,8 +9,9 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
+from seqlab.probes.fate import change
 from seqlab.settings import InputError, quoted
-from seqlab.wording import fold, number, percent, precise
+from seqlab.wording import number, percent, precise
 
 Numbers = Mapping[str, float]  # "rnn.accuracy@64" -> what was measured
 
@@ -105,14 +106,5 @@ def written(name: str, value: float) -> str:
     return _SPELLINGS.get(measure, number)(value)
 
 
-def _fate(factor: float) -> str:
-    """Completes "The signal ...", as the sentence under the chart does."""
-    if 1 / 3 <= factor <= 10:
-        return "hardly changes"
-    if not factor:
-        return "never arrives"
-    return f"fades {fold(1 / factor)}" if factor < 1 else f"grows {fold(factor)}"
-
-
-_SPELLINGS = {"accuracy": percent, "chance": percent, "needed": percent, "split": percent, "signal": _fate}
+_SPELLINGS = {"accuracy": percent, "chance": percent, "needed": percent, "split": percent, "signal": change}
 _SPELLINGS |= dict.fromkeys(("loss", "error", "chance_error"), precise)

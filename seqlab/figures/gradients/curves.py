@@ -14,9 +14,10 @@ from seqlab.figures.charts.log_heatmap import LogHeatmap
 from seqlab.figures.charts.worded_axes import WordedAxis
 from seqlab.figures.figure import Figure
 from seqlab.probes import gradient_by_distance
+from seqlab.probes.fate import change, fate_of, strength
 from seqlab.runs.setups import Entrant
 from seqlab.settings import Value
-from seqlab.wording import counted, decimals, each, fold, listed, size
+from seqlab.wording import counted, decimals, each, listed, size
 
 Curve: TypeAlias = "pd.Series[float]"  # distance -> norm, in order of distance; an overflow is infinite
 Tables = Mapping[Stroke, pd.DataFrame]
@@ -24,7 +25,6 @@ Tables = Mapping[Stroke, pd.DataFrame]
 PLACES = {"input": "input", "state": "hidden state"}  # a table's columns, in words
 WIDEST = (1e-30, 1e30)  # beyond this, one runaway curve would flatten all the others
 UNTRAINED_RANGE = (1e-12, 1e12)  # fixed, so that the curves move and the axis does not
-FATES = ((1e-3, "vanishes"), (0.1, "fades"), (10, "lasts"), (1e3, "grows"), (math.inf, "explodes"))  # below each factor
 MOST_POINTS = 130  # for each line
 MOST_COLUMNS = 64
 MOST_POWERS = 12  # of ten, in a heatmap's colours
@@ -103,9 +103,9 @@ def vanish_or_explode(tables: Tables, column: str) -> Figure:
     y = WordedAxis.of_factors("Gradient (1 = at the answer)", UNTRAINED_RANGE)
     chart, rows = _lines(curves, y, ("level", " ", math.nan, 1.0))
     farthest = max(int(curve.index.max()) for curve in curves.values())
-    fates = [f"{stroke.label} {_fate(float(curve[farthest]), farthest)}" for stroke, curve in curves.items()]
-    sentence = f"Over {counted(farthest, 'position')}: {'; '.join(fates)}."
-    question = f"Does it vanish or explode on the way to the {PLACES[column]}s?"
+    fates = [f"{one.label}: {_in_words(float(curve[farthest]), farthest)}" for one, curve in curves.items()]
+    sentence = f"The gradient over {counted(farthest, 'position')}. {'. '.join(fates)}."
+    question = f"Does the gradient vanish or explode on the way to the {PLACES[column]}s?"
     return Figure(question, chart, rows, sentence, legend=chart.strokes)
 
 
@@ -143,12 +143,11 @@ def _measure(relative: bool) -> str:
     return "Share of the peak" if relative else "Norm"
 
 
-def _fate(factor: float, distance: int) -> str:
+def _in_words(factor: float, distance: int) -> str:
     if not 0 < factor < math.inf:
-        return "vanishes to zero" if factor == 0 else "explodes until it overflows"
-    word = next(word for limit, word in FATES if factor < limit)
-    in_all = "" if word == "lasts" else f" {fold(max(factor, 1 / factor))}"
-    return f"{word}{in_all} (×{decimals(factor ** (1 / distance), 2)} a position)"
+        return f"{fate_of(factor)} ({change(factor)})"
+    in_all = "" if fate_of(factor) == "holds" else f"{strength(factor)}, "
+    return f"{fate_of(factor)} ({in_all}×{decimals(factor ** (1 / distance), 2)} a position)"
 
 
 def _has_gaps(curve: Curve) -> bool:

@@ -1,4 +1,4 @@
-"""Do gradients vanish? The learning signal at the start of training, and now."""
+"""Do gradients vanish, or explode? The gradient that reaches an input at the start of training, and now."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -13,6 +13,7 @@ from seqlab.figures.charts.worded_axes import WordedAxis
 from seqlab.figures.figure import Figure
 from seqlab.figures.gradients import fates
 from seqlab.figures.lag import WAITING, lag_note
+from seqlab.probes.fate import FADED
 from seqlab.probes.signal import relative
 from seqlab.runs.setups import Entrant
 from seqlab.tasks import TASKS
@@ -21,9 +22,8 @@ from seqlab.training.examples import held_out
 Curve = Mapping[int, float]  # in order of distance
 Row = tuple[str, str, float, float]  # role, series, x, y
 
-QUESTION = "Do gradients vanish?"
 MOST_POINTS = 64  # for each line
-AGAINST_THE_START = "Signal (1 = nearest input, untrained)"
+AGAINST_THE_START = "Gradient (1 = nearest, untrained)"
 UNKNOWN_NEED = " It may just ignore far inputs."
 
 
@@ -51,16 +51,16 @@ def signal(results: Results, previous: Results | None, trained: bool, step: int 
         needed = trained and not TASKS[config.task].default_data
         title = "Distance to the needed input" if needed else "Distance from answer to input"
         x = Axis(title, ",d", domain=(0, distance), whole=True)
-        chart, rows = _lines(curves, lines, x, "Signal (1 = at the nearest input)", points=distance == 1)
+        chart, rows = _lines(curves, lines, x, "Gradient (1 = nearest input)", points=distance == 1)
         say = fates.after_training if needed else fates.over_distance if trained else fates.before_training
-        if trained and not needed and min(factors.values(), default=1) < fates.FADED:
+        if trained and not needed and min(factors.values(), default=1) < FADED:
             note = UNKNOWN_NEED + note
     sentence = say(factors, distance, note) if curves else _why_empty(results, trained)
-    return Figure(QUESTION, chart, rows, sentence, legend=lines)
+    return Figure(fates.question_for(factors.values()), chart, rows, sentence, legend=lines)
 
 
 def signal_factors(results: Results, trained: bool, step: int | None = None) -> dict[Entrant, float]:
-    """The numbers behind the sentence: each signal at the farthest needed distance. 0.01 has faded 100-fold."""
+    """The numbers behind the sentence: each signal at the farthest needed distance. 0.01 is 100 times weaker."""
     probed = relative_signals(results, trained and has_trained(results, step), step)
     return {entrant: curve[max(curve)] for entrant, (_, curve) in probed.items()}
 
@@ -72,7 +72,7 @@ def over_steps(stroke: Stroke, start: Curve, needed: Mapping[int, Curve]) -> Fig
     x = Axis("Training steps", ",d", domain=(0, max(last, 1)), whole=True)
     chart, rows = _lines({stroke.label: curve}, (stroke,), x, AGAINST_THE_START, points=True)
     sentence = fates.at_one_distance({stroke.label: curve[last]}, distance, f" Measured at step {last:,}.")
-    return Figure("Does the signal reach the input that is needed?", chart, rows, sentence)
+    return Figure("Does the gradient reach the input that is needed?", chart, rows, sentence)
 
 
 def has_trained(results: Results, step: int | None) -> bool:
@@ -82,10 +82,10 @@ def has_trained(results: Results, step: int | None) -> bool:
 
 def _why_empty(results: Results, trained: bool) -> str:
     if held_out(results.config).inputs.shape[1] == 1:
-        return "With a single position, the signal has no distance to travel."
+        return "With a single position, the gradient has no distance to travel."
     if results.race and all(run.problem and not run.log.snapshots for run in results.race.values()):
         return "There is no gradient to show, as no model could be measured."
-    return "Measuring the signal." if trained else WAITING
+    return "Measuring the gradient." if trained else WAITING
 
 
 def _lines(

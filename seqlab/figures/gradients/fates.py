@@ -1,123 +1,123 @@
-"""What became of each model's signal, in words. A factor is the signal that arrives: 1 is all of it."""
+"""What became of each model's gradient, in sentences that need no title. A factor of 1 is all of the gradient."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from seqlab.wording import counted, fold, listed
+from seqlab.probes.fate import GROWN, change, fate_of, strength
+from seqlab.wording import counted, listed
 
 Factors = Mapping[str, float]  # by the model's label
 
-LONGEST = 150  # characters: what fits under a panel
-FADED, GROWN = 1 / 3, 10  # between these, a signal holds
-VANISHED, EXPLODED = 1 / 10, 100_000  # after training
+LONGEST = 150  # characters: what fits beside a panel
 ALIKE = 3  # factors this close share a clause
+SEED_NOISE = 10  # trained models differ up to this much from seed to seed, so less is no reason to name one
 
 
-def over_distance(factors: Factors, distance: int, note: str = "") -> str:
-    """'Over 24 positions the RNN's signal fades 100-fold. The Transformer's does not fade.'"""
-    over, (first, *others) = f"Over {counted(distance, 'position')}", _groups(factors)
-    opening, clauses = f"{over} {_signal(first)}.", [_clause(group) for group in others]
-    if not others and len(factors) > 1:
-        opening = f"{over} the signals of all models {_fate(first)}."
+def question_for(factors: Iterable[float]) -> str:
+    fates = set(map(fate_of, factors))
+    if "explodes" not in fates:
+        return "Do gradients vanish?"
+    return "Do gradients vanish or explode?" if fates & {"vanishes", "fades"} else "Do gradients explode?"
+
+
+def over_distance(factors: Factors, distance: int, note: str = "", when: str = "") -> str:
+    """'The RNN's gradient fades: a hundred times weaker over 24 positions. The Transformer's holds.'"""
+    over, (first, *others) = f"over {counted(distance, 'position')}", _groups(factors)
+    everyone = "every gradient" if not others and len(factors) > 1 else ""
+    opening, clauses = _capital(when + _opening(first, over, everyone)), [_clause(group) for group in others]
     middle = {label: factor for group in others[:-1] for label, factor in group.items()}
-    together = _clause(middle) if middle and max(middle.values()) < FADED else "".join(clauses[:-1])
+    alike = len(set(map(fate_of, middle.values()))) == 1
+    fates = "".join(_clause(group, briefly=True) for group in ([middle, others[-1]] if alike else others))
     return _first_that_fits(
         opening + "".join(clauses) + note,
-        opening + together + "".join(clauses[-1:]) + note,
-        opening + "".join(clauses[-1:]) + note,
-        *([opening + note] if max(factors.values()) <= GROWN else []),
-        _extremes(factors, distance) + note,
+        opening + fates + note,
+        *([opening + "".join(clauses[-1:]) + note, opening + note] if _explosions(factors) <= first.keys() else []),
+        _capital(when + _extremes(factors, over)) + note,
     )
 
 
 def before_training(factors: Factors, distance: int, note: str = "") -> str:
-    weakest = min(factors.values())
-    verdict = "Yes, before training." if weakest < VANISHED else "Only a little." if weakest < FADED else "Not here."
-    return f"{verdict} {over_distance(factors, distance, note)}"
+    return over_distance(factors, distance, note, when="untrained, ")
 
 
 def after_training(factors: Factors, distance: int, note: str = "") -> str:
-    """Trained models differ a few times over from seed to seed, so that much is no reason to rank them."""
-    if all(VANISHED <= factor <= GROWN for factor in factors.values()):
-        weakest = min(factors.values())
-        most = f"fades more than {fold(math.ceil(1 / weakest))}" if weakest < 1 else "fades at all"
-        return f"No signal vanishes now: over {counted(distance, 'position')}, none {most}.{note}"
-    return over_distance(factors, distance, note)
+    weakest = min(factors.values())
+    if weakest < 1 / SEED_NOISE or max(factors.values()) > GROWN:
+        return over_distance(factors, distance, note)
+    most = f"is more than {math.ceil(1 / weakest)} times weaker" if weakest < 1 else "is any weaker"
+    return f"No gradient vanishes now: over {counted(distance, 'position')}, none {most}.{note}"
 
 
 def at_one_distance(factors: Factors, distance: int, note: str = "") -> str:
-    """Of the signal at the needed input, against what a neighbouring input got before training.
+    """Of the gradient at the needed input, against what a neighbouring input got before training.
 
-    Training rightly makes an answer depend much more on the input that it needs, so growth is no fault here.
+    Training rightly makes an answer depend more on the input that it needs, so growth short of exploding is no fault.
     """
     away = f"{counted(distance, 'position')} away"
-    failing = {label: factor for label, factor in factors.items() if not VANISHED <= factor <= EXPLODED}
+    failing = {label: one for label, one in factors.items() if one < 1 / SEED_NOISE or label in _explosions(factors)}
     if not failing:
-        verdict = "No signal vanishes now: each" if len(factors) > 1 else "The signal does not vanish now: it"
+        verdict = "No gradient vanishes now: each" if len(factors) > 1 else "The gradient does not vanish now: it"
         return f"{verdict} gets through to the needed input, {away}.{note}"
-    first, *others = _groups(failing)
-    opening = f"On the way to the needed input, {away}, {_signal(first)}."
-    clauses = "".join(map(_clause, others))
     rest = {0: "", 1: " The other gets through."}.get(len(factors) - len(failing), " The others get through.")
-    brief = f"Over {counted(distance, 'position')} {_signal(first)}."
-    return _first_that_fits(
-        opening + clauses + rest + note,
-        brief + clauses + rest + note,
-        brief + clauses + note,
-        brief + note,
-        _extremes(failing, distance) + note,
-    )
+    return _first_that_fits(over_distance(failing, distance) + rest + note, over_distance(failing, distance, note))
 
 
-def _signal(group: Factors) -> str:
-    return f"{_whose(group)} {'signals' if len(group) > 1 else 'signal'} {_fate(group)}"
+def _explosions(factors: Factors) -> set[str]:
+    return {label for label, factor in factors.items() if fate_of(factor) == "explodes"}
 
 
-def _clause(group: Factors) -> str:
-    return f" {_capital(_whose(group))} {_fate(group)}."
+def _opening(group: Factors, over: str, subject: str = "") -> str:
+    several = len(group) > 1 and not subject
+    start = f"{subject or _whose(group) + (' gradients' if several else ' gradient')} {_verb(group, several)}"
+    return f"{start}: {_amount(group)} {over}." if _amount(group) else f"{start} {over}."
 
 
-def _extremes(factors: Factors, distance: int) -> str:
+def _clause(group: Factors, briefly: bool = False) -> str:
+    if not briefly and fate_of(min(group.values())) == "fades":
+        return f" {_capital(_whose(group))} {'get' if len(group) > 1 else 'gets'} {_amount(group)}."
+    amount = f": {_amount(group)}" if _amount(group) and not briefly else ""
+    return f" {_capital(_whose(group))} {_verb(group, len(group) > 1)}{amount}."
+
+
+def _extremes(factors: Factors, over: str) -> str:
     """Without names, for when they are too long."""
-    weakest = _fate({"": min(factors.values())})
-    growing = f" Another {_fate({'': max(factors.values())})}." if max(factors.values()) > GROWN else ""
-    return f"Over {counted(distance, 'position')} the weakest signal {weakest}.{growing}"
+    low, high = min(factors.values()), max(factors.values())
+    if fate_of(low) not in ("vanishes", "fades"):
+        return _opening({"": high}, over, "the strongest gradient")
+    rising = f" Another {fate_of(high)}." if high > GROWN else ""
+    return _opening({"": low}, over, "the weakest gradient") + rising
+
+
+def _verb(group: Factors, several: bool) -> str:
+    low, high = min(group.values()), max(group.values())
+    verb = change(low) if high == 0 or low == math.inf else fate_of(low)
+    return {"vanishes": "vanish"}.get(verb, verb.removesuffix("s")) if several else verb
+
+
+def _amount(group: Factors) -> str:
+    low, high = min(group.values()), max(group.values())
+    return "" if high == 0 or low == math.inf or fate_of(low) == "holds" else strength(low, high)
 
 
 def _groups(factors: Factors) -> list[dict[str, float]]:
     """Models that fare alike. Those that fade come first, the worst at their head, and those that hold come last."""
+
+    def place(label: str) -> tuple[int, float]:
+        factor = factors[label]
+        return (2, 0) if fate_of(factor) == "holds" else (0, factor) if factor < 1 else (1, -factor)
+
     groups: list[dict[str, float]] = []
-    for label in sorted(factors, key=lambda label: (_holds(factors[label]), factors[label])):
-        if groups and _alike(min(groups[-1].values()), factors[label]):
+    for label in sorted(factors, key=place):
+        if groups and _alike(next(iter(groups[-1].values())), factors[label]):
             groups[-1][label] = factors[label]
         else:
             groups.append({label: factors[label]})
     return [{label: factor for label, factor in factors.items() if label in group} for group in groups]
 
 
-def _holds(factor: float) -> bool:
-    return FADED <= factor <= GROWN
-
-
-def _alike(low: float, high: float) -> bool:
-    if _holds(low) or _holds(high):
-        return _holds(low) and _holds(high)
-    return high <= ALIKE * low or _fate({"": low}) == _fate({"": high})
-
-
-def _fate(group: Factors) -> str:
-    low, high = min(group.values()), max(group.values())
-    s, does = ("", "do") if len(group) > 1 else ("s", "does")
-    if high == 0:
-        return f"never arrive{s}"
-    if low == math.inf:
-        return f"overflow{s}"
-    if _holds(low):
-        return f"hardly fade{s}" if low < 2 / 3 else f"{does} not fade"
-    verb, least, most = (f"fade{s}", fold(1 / high), fold(1 / low)) if high < 1 else (f"grow{s}", fold(low), fold(high))
-    if least == most:
-        return f"{verb} {least}"
-    return f"{verb} {least} or more" if "more than" in most else f"{verb} {least.removesuffix('fold')} to {most}"
+def _alike(one: float, other: float) -> bool:
+    close = max(one, other) <= ALIKE * min(one, other) or change(one) == change(other)
+    return close and fate_of(one) == fate_of(other)
 
 
 def _whose(group: Factors) -> str:

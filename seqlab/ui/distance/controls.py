@@ -7,8 +7,9 @@ import streamlit as st
 from seqlab.config import Options, RunConfig, refusal
 from seqlab.experiments.grid import Grid
 from seqlab.experiments.race import Race
-from seqlab.experiments.sweeps import RETEST_FACTORS, Sweep
+from seqlab.experiments.sweeps import Sweep
 from seqlab.models import MODELS
+from seqlab.probes.snapshots import RETEST_FACTORS
 from seqlab.runs.limits import HIGHEST, allowed_lengths
 from seqlab.runs.setups import MOST_ENTRANTS, Entrant, Setup
 from seqlab.tasks import TASKS
@@ -19,7 +20,7 @@ from seqlab.ui.visitor import current_visitor
 
 LENGTHS = (4, 8, 16, 32, 64, 128, 256, 512, 1024)
 TRAINED_LENGTHS = (4, 8, 12, 16, 20, 32, 64, 128)
-USUAL_TASK, USUAL_LONGEST, USUAL_SEEDS, STOP_AT = "recall", 128, 3, 0.99
+USUAL_TASK, USUAL_LONGEST, USUAL_SEEDS = "recall", 128, 3
 LONGEST_IN_WORDS, TRAINED_IN_WORDS = 16, 8  # a unit of length may be five tokens there
 TASK, MODELS_CHOSEN, STEPS, LONGEST, TRAINED, SEEDS, MIXED, SEARCH = (
     links.Parameter(name, "Distance")
@@ -109,6 +110,6 @@ def refine(grid: Grid, retrained: bool) -> Sweep:
         seeds = st.slider("Seeds", 1, 10, help="Runs at each point.", **linked)
         linked = STEPS.number(f"sweep-steps-{grid.task}", task.steps, 100, 5000)
         steps = st.slider("Steps", 100, 5000, step=100, help="The most that a run may take.", **linked)
+    setup = replace(grid.setup, values=Options({"mixed_lengths": mixed, "steps": steps}))
     # A retested model trains to the end: stopping early would change what carries over to other lengths.
-    values = Options({**({"stop_at": STOP_AT} if retrained else {}), "mixed_lengths": mixed, "steps": steps})
-    return Sweep(Grid(replace(grid.setup, values=values), grid.lengths, tuple(range(seeds))), retrained, search)
+    return Sweep(Grid(setup.resting() if retrained else setup, grid.lengths, tuple(range(seeds))), retrained, search)

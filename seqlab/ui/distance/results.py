@@ -73,7 +73,8 @@ def _chart_and_reach(results: Results, figure: Figure, compared: bool) -> DeltaG
             "Lines are medians, bands the range, dots single seeds.",
         ]
         if stop_at := results.grid.setup.value("stop_at"):
-            notes.append(f"A run stops once it reaches {percent(stop_at)}.")
+            streak = results.grid.setup.value("stop_after")
+            notes.append(f"A run stops once it scores {percent(stop_at)}{f' {streak} times in a row' * (streak > 1)}.")
         if compared:
             notes.append("Faint lines are the sweep before.")
         st.caption(" ".join(notes))
