@@ -1,7 +1,9 @@
 """One sound file to the frames of its word."""
 
 import io
+from collections.abc import Iterator
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -54,11 +56,14 @@ def decode(content: bytes) -> Array:
         import av
     except ImportError:
         raise InputError("Reading recordings needs PyAV: pip install av.") from None
+    # Before version 19, PyAV refuses a file whose tags are not UTF-8, unless it is told not to.
+    any_tags: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
     pieces, samples = [np.zeros(0, np.float32)], 0
     try:
-        with av.open(io.BytesIO(content), "r", options=ONLY_SOUND, metadata_errors="ignore") as file:
-            resampler = av.AudioResampler("fltp", "mono", RATE)
-            for frame in chain(file.decode(audio=0), [None]):  # None asks the resampler for the rest
+        with av.open(io.BytesIO(content), "r", options=ONLY_SOUND, **any_tags) as file:
+            # Further threads would live until the garbage collector finds the resampler.
+            resampler = av.AudioResampler("fltp", "mono", RATE, threads=1)
+            for frame in chain(_frames(file), [None]):  # None asks the resampler for the rest
                 for piece in resampler.resample(frame):
                     pieces.append(piece.to_ndarray()[0])
                     samples += piece.samples
@@ -74,3 +79,19 @@ def decode(content: bytes) -> Array:
     if not (np.abs(sound) < 1e6).all():
         raise Unusable("damaged or not sound", samples / RATE)
     return sound
+
+
+def _frames(file: Any) -> Iterator[Any]:
+    """Padding or a tag after the last sound is not decodable, and does no harm. Such bytes before more sound do."""
+    import av
+
+    fault = None
+    for packet in file.demux(audio=0):
+        try:
+            frames = packet.decode()
+        except av.InvalidDataError as error:
+            fault = error
+            continue
+        if fault and frames and packet.size:  # the last packet is empty, and only drains the decoder
+            raise fault
+        yield from frames

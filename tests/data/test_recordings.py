@@ -1,10 +1,12 @@
 """Recordings as users bring them, and the same frames from all of them."""
 
+import gc
 import io
 import zipfile
 
 import av
 import numpy as np
+import psutil
 import pytest
 
 import seqlab
@@ -57,6 +59,30 @@ def test_the_same_word_at_any_rate_and_depth_gives_the_same_frames(rate, width, 
 )
 def test_compressed_sound_gives_nearly_the_same_frames(container, codec):
     assert likeness(wav(take("yes")), encoded(take("yes"), container, codec)) > 0.97
+
+
+@pytest.mark.parametrize("padding", [bytes(3000), b"\xff" * 700, b"APETAGEX" + bytes(range(200))], ids=len)
+def test_padding_after_an_mp3_changes_nothing(padding):
+    content = encoded(take("yes"), "mp3", "mp3")
+    assert likeness(content, content + padding) > 0.999
+
+
+def test_a_tag_that_is_not_utf8_does_no_harm():
+    content, tag = wav(take("yes")), b"LIST\x10\0\0\0INFOINAM\4\0\0\0s\xed!\0"
+    assert np.array_equal(read_word(content[:36] + tag + content[36:])[0], read_word(content)[0])
+
+
+def test_reading_leaves_no_threads_for_the_garbage_collector():
+    content = wav(take("yes"), 16_000)
+    read_word(content)
+    gc.disable()
+    try:
+        before = psutil.Process().num_threads()
+        for _ in range(30):
+            read_word(content)
+        assert psutil.Process().num_threads() < before + 10
+    finally:
+        gc.enable()
 
 
 def test_silence_noise_a_click_and_the_volume_change_little():
