@@ -190,8 +190,10 @@ def _row(data: Dataset, column: str, row: int) -> Array:
 
 def lay_out(data: Dataset, sources: Sequence[Array], rows: Array | None = None, length: int = 0) -> Batch:
     """Without `rows` the targets are not known: every slot then asks for an answer, and holds 0."""
+    if (longest := max(map(len, sources))) > LONGEST_SOURCE:
+        raise InputError(f"A source may have at most {LONGEST_SOURCE:,} characters, not {longest:,}.")
     kinds, slots = len(data.facts["alphabet"]), data.facts["slots"]
-    end = max(min(length, data.facts["longest"]), *map(len, sources))
+    end = max(min(length, data.facts["longest"]), longest)
     shape = (len(sources), end + 1 + slots)
     batch = Batch(np.full(shape, kinds + 2), np.full(shape, UNSCORED), np.zeros(shape, np.int64), pad=kinds + 2)
     batch.inputs[:, end], batch.inputs[:, end + 1 :] = kinds, kinds + 1

@@ -93,3 +93,10 @@ def test_a_run_is_saved_and_pickled_whole_whatever_is_done_to_its_model(reverser
 def test_bad_input_names_its_cause(reverser, ask, cause):
     with pytest.raises(ValueError, match=cause):
         ask(reverser)
+
+
+def test_a_source_beyond_the_limit_is_refused():
+    run = seqlab.train(seqlab.RunConfig("pairs", "transformer", steps=1, width=8, device="cpu"))
+    for ask in (run.predict, run.attention):
+        with pytest.raises(ValueError, match="at most 4,096 characters, not 100,000"):
+            ask("1" * 100_000)

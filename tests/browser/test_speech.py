@@ -53,6 +53,8 @@ def test_teach_three_words_and_say_one_again(shared_server, listening, voice):
             speak(page, microphone, voice, take(word, number))
             expect(takes).to_have_count(3 * place + number + 1)
 
+    page.reload()
+    expect(takes).to_have_count(9)
     page.get_by_role("button", name="Train").click()
     expect(page.locator(".legend")).to_contain_text("finished")
     speak(page, page.locator(".st-key-recording-row").get_by_test_id("stAudioInput"), voice, take("no", 9))

@@ -104,3 +104,9 @@ def test_a_one_way_model_continues_the_prompt_and_a_two_way_one_fills_in():
     assert '<span class="note">&lt;u&gt;</span>' in one_way and "<mark>" not in one_way
     assert "fills in" in two_way and "<mark>" in two_way
     assert "<u>" not in one_way + two_way
+
+
+def test_a_long_translation_is_shown_whole():
+    sources = [f"{number} " + "word " * 12 + "end" for number in range(40)]
+    runs = untrained("pairs", "gru", data=pairs_data(sources, [source.upper() for source in sources], ""))
+    assert pairs.answers(runs, None).count("WORD " * 12 + "END") == pairs.SHOWN

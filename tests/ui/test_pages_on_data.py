@@ -126,3 +126,10 @@ def test_the_distance_page_says_what_it_leaves_out():
     assert "masked" in app.info[0].value and "Encoder" not in html_of(app)
     assert "Encoder" in html_of(rerun(app, **{"sweep-models": ["encoder"]}))
     assert "own lengths" in rerun(app, **{"sweep-task": "pairs", "sweep-view": "Train once, retest"}).info[0].value
+
+
+@pytest.mark.parametrize("race", ["pairs"], indirect=True)
+def test_after_a_race_of_translators_the_other_kinds_of_data_have_models(race):
+    app = open_page("Data", race=race.id, visitor=race.visitor.token)
+    for kind in ("Text", "Time series", "Speech"):
+        assert rerun(app, **{"data-task": kind}).multiselect[0].value == ["rnn", "lstm", "gru", "transformer"]

@@ -20,7 +20,6 @@ from seqlab.wording import each, percent
 
 ALIGNMENT_QUESTION = "Which characters does each answer use?"
 SHOWN = 4  # held-out pairs
-WIDEST_CELL = 40  # characters
 
 
 def mapping(results: Results) -> Figure:
@@ -75,7 +74,4 @@ def _answer_rows(results: Results, batch: Batch, truths: list[str]) -> list[str]
 
 
 def _cell(text: str, wrong: bool = False) -> str:
-    shown = escape(text if len(text) <= WIDEST_CELL else text[: WIDEST_CELL - 1] + "…")
-    if wrong:
-        shown = f'<s class="mistake">{shown}</s>'
-    return f'<td title="{escape(text)}">{shown}</td>'
+    return f'<td><s class="mistake">{escape(text)}</s></td>' if wrong else f"<td>{escape(text)}</td>"

@@ -32,6 +32,16 @@ def _usual_models(data: Dataset) -> list[str]:
     return list(suggested or map(str, Setup().entrants))
 
 
+def _models_at_first(race: Race, base: Setup, data: Dataset) -> list[str]:
+    """Models that the user chose carry over to other data, if any can run on it. Suggested ones do not."""
+    carried, task = list(map(str, base.starters)), TASKS[race.setup.task]
+    if is_on(race, data):
+        return carried
+    raced = race.setup.data or (task.default_data() if task.files and task.default_data else None)
+    were_suggested = raced is not None and list(map(str, base.entrants)) == _usual_models(raced)
+    return carried if carried and base.entrants != Setup().entrants and not were_suggested else _usual_models(data)
+
+
 def _widget(setting: Setting, start: Value, names: Sequence[str] | None, key: str) -> Value:
     """A menu if the data has `names` for the setting's values, and nothing if it allows only one."""
     if names is None:
@@ -51,9 +61,7 @@ def start_controls(race: Race, data: Dataset) -> None:
     named = naming(data) if (naming := files_of(data.task).value_names) else {}
     for name in () if is_on(race, data) else named:
         base = base.with_value(name, None)  # so did these
-    usual = _usual_models(data)
-    chosen_before = is_on(race, data) or base.entrants != Setup().entrants
-    entered = list(map(str, base.starters)) if chosen_before else usual
+    usual, entered = _usual_models(data), _models_at_first(race, base, data)
     offered = [name for name in MODELS if not refusal(data.task, name)]
     key, settings = f"data-{data.digest}-{race.id if race.borrowed else None}", shared_settings(data.task)
     task = TASKS[data.task]

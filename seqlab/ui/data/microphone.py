@@ -7,12 +7,14 @@ import wave
 from collections.abc import Callable
 from functools import partial
 from urllib.parse import urlsplit
+from weakref import WeakKeyDictionary
 
 import streamlit as st
 
 from seqlab.data.takes import USUAL_TAKES, Takes
 from seqlab.figures.data.speech import one_word
 from seqlab.runs import limits
+from seqlab.runs.classroom import Visitor
 from seqlab.settings import InputError
 from seqlab.tasks import Array, Dataset
 from seqlab.tasks.spectrogram import FRAMES_A_SECOND, RATE, whisper
@@ -31,6 +33,13 @@ NO_MICROPHONE = (
     "Your browser allows no microphone here, because the page came over plain HTTP from another machine. "
     "Open it over HTTPS, run seqlab on your own computer, or record with another program and choose Upload."
 )
+
+_takes: WeakKeyDictionary[Visitor, Takes] = WeakKeyDictionary()
+
+
+def own_takes() -> Takes:
+    """Kept for as long as the server knows this browser. Session state ends at a refresh, or with a laptop's sleep."""
+    return _takes.setdefault(current_visitor(), Takes())
 
 
 def allows_microphone(address: str | None) -> bool:

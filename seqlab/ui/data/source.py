@@ -1,6 +1,6 @@
 """Choosing the data: a built-in set, pasted text, a file or recorded words, with a preview of what was read.
 
-What a user gives stays in their own session state. A shared cache would show it to others.
+What a user gives stays with their own session or browser. A shared cache would show it to others.
 """
 
 from collections.abc import Callable
@@ -13,13 +13,12 @@ import streamlit as st
 from seqlab.data import CHOICES, Choice, Given
 from seqlab.data.limits import LONGEST_RECORDING
 from seqlab.data.recordings import zipped
-from seqlab.data.takes import Takes
 from seqlab.experiments.race import Race
 from seqlab.figures.data.preview import preview
 from seqlab.runs import limits
 from seqlab.settings import InputError
 from seqlab.tasks import TASKS, Dataset, FileKind, files_of
-from seqlab.ui.data.microphone import HOW_TO_TEACH, record_words
+from seqlab.ui.data.microphone import HOW_TO_TEACH, own_takes, record_words
 from seqlab.ui.text import plain
 from seqlab.ui.visitor import current_visitor
 from seqlab.ui.widgets import show_figure
@@ -36,7 +35,6 @@ class Source:
     origin: str = BUILT_IN
     given: dict[str, Given] = field(default_factory=dict)
     refusals: dict[str, str] = field(default_factory=dict)  # of what was too large to keep
-    takes: Takes = field(default_factory=Takes)
     uploads: int = 0
     racing: Dataset | None = None  # the race's data when last seen, so that only a change of it moves `origin`
 
@@ -66,8 +64,10 @@ def choose_data(task: str, racing: Dataset | None = None) -> Dataset | None:
 
     `racing` is the race's own data. After a refresh, or from a run file, nothing here holds it, so it is offered too.
     """
-    source: Source = st.session_state.setdefault(f"source-{task}", Source())
-    here = [source.takes.data, *(one.data for one in source.given.values())]
+    takes = own_takes()
+    was_recording = _is_sound(task) and any(takes.frames)
+    source: Source = st.session_state.setdefault(f"source-{task}", Source(RECORD if was_recording else BUILT_IN))
+    here = [takes.data, *(one.data for one in source.given.values())]
     elsewhere = racing is not None and racing.task == task and racing not in here
     origins = (BUILT_IN, RECORD if _is_sound(task) else PASTE, UPLOAD)
     if elsewhere and racing != source.racing:
@@ -79,7 +79,7 @@ def choose_data(task: str, racing: Dataset | None = None) -> Dataset | None:
         "Data",
         (*origins, IN_THE_RACE) if elsewhere else origins,
         horizontal=True,
-        help="What you give here is seen only in this browser session.",
+        help="What you give here is seen only in this browser.",
         **_bound(f"origin-{task}", source.origin, partial(setattr, source, "origin")),
     )
     if racing and source.origin == IN_THE_RACE:
@@ -88,7 +88,7 @@ def choose_data(task: str, racing: Dataset | None = None) -> Dataset | None:
     if source.origin == BUILT_IN:
         return _built_in(task)
     if source.origin == RECORD:
-        return record_words(source.takes)
+        return record_words(takes)
     (_paste_box if source.origin == PASTE else _uploader)(task, source)
     given = source.given.get(source.origin)
     if given is None:
