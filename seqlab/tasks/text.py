@@ -11,6 +11,7 @@ from seqlab.tasks.base import UNSCORED, Array, Batch, Task, Vocabulary, Wording
 from seqlab.tasks.characters import alphabet_of, encode, tidy, visible
 from seqlab.tasks.dataset import Dataset, FileKind, Files, fault_in
 from seqlab.tasks.objectives import LANGUAGE_MODELLING
+from seqlab.tasks.stories import stories
 from seqlab.wording import counted
 
 FEWEST_CHARACTERS = 1000
@@ -31,15 +32,8 @@ def text_data(text: str, name: str, notes: Sequence[str] = ()) -> Dataset:
 
 
 @cache
-def python_documentation() -> Dataset:
-    """It ships with the interpreter, so it differs a little between Python versions."""
-    try:
-        from pydoc_data.topics import topics
-    except ImportError:
-        raise InputError("This Python comes without its documentation text (pydoc_data). Give a text file.") from None
-    # Many topics quote the same passages, which would put held-out text into training.
-    paragraphs = dict.fromkeys(part for _, text in sorted(topics.items()) for part in text.split("\n\n"))
-    return text_data("\n\n".join(paragraphs), "Python's documentation")
+def built_in_text() -> Dataset:
+    return text_data(stories(), "Stories (generated)")
 
 
 def part_of(data: Dataset, held_out: bool) -> Array:
@@ -140,7 +134,7 @@ TEXT = Task(
     ),
     length=32,
     steps=1500,
-    default_data=python_documentation,
+    default_data=built_in_text,
     files=Files(FileKind.PROSE, f"Plain text, of {FEWEST_CHARACTERS:,} characters or more.", describe, "Text file"),
     check_data=check_data,
     masked_summary="Fill in the masked characters.",

@@ -1,5 +1,6 @@
 """The text task against slicing and counting in plain Python."""
 
+import hashlib
 import math
 import random
 from collections import Counter
@@ -11,7 +12,7 @@ import torch
 from seqlab.config import RunConfig, baseline_of, build_model
 from seqlab.probes.writing import continue_text
 from seqlab.settings import InputError
-from seqlab.tasks.text import text_data
+from seqlab.tasks.text import built_in_text, part_of, text_data
 from seqlab.training.examples import baselines_of, held_out, training_batch, typed_example
 from seqlab.training.scoring import score
 
@@ -111,3 +112,10 @@ def test_rare_characters_are_joined_in_the_text_and_in_what_is_typed():
     typed = typed_example(RunConfig("text", "gru", data=data), f"{common[0]}{rare[0]}?{common[1]}")
     assert [alphabet[number] for number in typed.inputs[0]] == [common[0], "□", "□"]
     assert text_data((common + "a") * 4, "").facts["notes"] == []
+
+
+def test_the_built_in_text_is_the_same_everywhere_and_no_held_out_story_is_trained_on():
+    data = built_in_text()
+    training, testing = ("".join(data.facts["alphabet"][one] for one in part_of(data, out)) for out in (False, True))
+    assert hashlib.sha256((training + testing).encode()).hexdigest().startswith("2861f10db258cab7")
+    assert not set(training.splitlines()) & set(testing.splitlines())
