@@ -1,6 +1,7 @@
 """Where seqlab's own files are, and how any file is written."""
 
 import os
+import re
 import secrets
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +10,7 @@ from seqlab.settings import InputError
 
 PACKAGE = Path(__file__).resolve().parent
 COURSE = "SEQLAB_COURSE"
+PART = re.compile(r"\.[0-9a-f]{16}\.part")  # the name under which `write_atomically` writes
 
 
 def find_app(package: Path = PACKAGE) -> Path:

@@ -7,7 +7,9 @@ lesson began it. Finished runs are also written to disk, as run files. Any of th
 import hashlib
 import json
 import os
+import re
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Hashable
 from concurrent.futures import ThreadPoolExecutor
@@ -16,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from seqlab.config import RunConfig, values_of
-from seqlab.folders import cache_folder
+from seqlab.folders import PART, cache_folder
 from seqlab.plugins.registry import versions
 from seqlab.runs.files.reading import read_file
 from seqlab.runs.files.writing import SUFFIX, save_run
@@ -27,6 +29,8 @@ from seqlab.settings import InputError
 
 MOST_IN_MEMORY, MOST_ON_DISK = 128 * 2**20, 2**30  # bytes; the least recently used go first
 MOST_ANSWERS = 2048
+OWN_FILE = re.compile(rf"[0-9a-f]{{32}}-\d+\{SUFFIX}")  # as `file_of` names it
+STALE_SECONDS = 3600  # a part this old is no longer being written
 
 
 def key_of(config: RunConfig, owner: str = "") -> str:
@@ -116,7 +120,7 @@ class Store:
     def _write(self, key: str, run: Run) -> None:
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            save_run(self.file_of(key, run), run, prober=None)
+            save_run(self.file_of(key, run), run)
             self.problem = ""
         except (OSError, InputError) as error:
             cause = getattr(error.__cause__ or error, "strerror", None) or error
@@ -128,8 +132,13 @@ class Store:
             self._trim()
 
     def _trim(self) -> None:
-        total = 0
-        for entry in sorted(os.scandir(self.folder), key=lambda entry: entry.stat().st_mtime_ns, reverse=True):
+        """Other files in the folder are neither counted nor touched."""
+        files = [entry for entry in os.scandir(self.folder) if entry.is_file(follow_symlinks=False)]
+        for entry in files:
+            if PART.fullmatch(entry.name) and entry.stat().st_mtime < time.time() - STALE_SECONDS:
+                Path(entry.path).unlink(missing_ok=True)
+        total, own = 0, [entry for entry in files if OWN_FILE.fullmatch(entry.name)]
+        for entry in sorted(own, key=lambda entry: entry.stat().st_mtime_ns, reverse=True):
             total += entry.stat().st_size
-            if total > MOST_ON_DISK and entry.name.endswith((SUFFIX, ".npz", ".part")):
+            if total > MOST_ON_DISK:
                 Path(entry.path).unlink(missing_ok=True)

@@ -100,6 +100,20 @@ def test_the_least_recently_used_go_first(tiny, run_cache, monkeypatch):
     assert [bool(from_disk(run_cache, run.config)) for run in runs] == [True, False, True]
 
 
+def test_eviction_neither_counts_nor_touches_what_is_not_the_stores(tiny, run_cache, monkeypatch):
+    stale, fresh = f".{'a' * 16}.part", f".{'b' * 16}.part"
+    others = {"homework.seqlab", "homework-12.seqlab", "data.npz", "film.part", fresh}
+    run_cache.mkdir(parents=True)
+    for name in {*others, stale}:
+        (run_cache / name).write_bytes(bytes(10**6))
+        if name != fresh:
+            os.utime(run_cache / name, (1, 1))
+    monkeypatch.setattr(stores, "MOST_ON_DISK", 10**5)
+    run = trained(tiny())
+    own = written(run_cache, run).file_of(key_of(run.config), run)
+    assert {file.name for file in run_cache.iterdir()} == {*others, own.name}
+
+
 def no_room(descriptor):
     raise OSError(errno.ENOSPC, "No space left on device")
 
