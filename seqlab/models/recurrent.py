@@ -232,7 +232,7 @@ LSTM = Model(
     settings=(BIDIRECTIONAL, GATE_INIT, FORGET_BIAS),
     textbook=(HALF_OPEN,),
     mixing="recurrence",
-    colour="#3896f8",
+    colour="#c445b4",
     dash=(9, 4),
     arithmetic=arithmetic(gates=4, states=2),
     footprint=footprint,

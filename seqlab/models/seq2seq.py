@@ -72,6 +72,6 @@ SEQ2SEQ = Model(
     generates=True,
     mixing="recurrence, in two parts",
     cell_note=GRU_NOTE,
-    colour="#b950c2",
+    colour="#3896f8",
     dash=(12, 3, 2, 3, 2, 3),
 )
