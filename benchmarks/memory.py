@@ -60,7 +60,7 @@ def measure(model: str, setup: str, seconds: float) -> None:
         with worker_arithmetic():
             snapshots.gradients(config, state.weights)
             if snapshots.is_retested(config):
-                snapshots.retests(config, state.weights, snapshots.retest_lengths(config))
+                snapshots.scores_at(config, state.weights, snapshots.retest_lengths(config))
     report("whole")
 
 

@@ -1,8 +1,7 @@
 """A grid's results as a run file, and back. docs/saving.md describes the format; every value read is checked."""
 
-import io
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,17 +11,14 @@ from seqlab.data.limits import LARGEST_FILE
 from seqlab.experiments.grid import Cell, Grid
 from seqlab.experiments.results import Results
 from seqlab.runs.files import reading
-from seqlab.runs.files.archive import MOST_BYTES, Archive, DamagedError, pack
-from seqlab.runs.files.reading import part_of
-from seqlab.runs.files.writing import RACE_VERSION, VERSION, contents, settings_of
-from seqlab.runs.probing import Prober, probe_here
+from seqlab.runs.files.archive import MOST_BYTES, DamagedError
+from seqlab.runs.files.reading import MOST_LENGTHS, RunFile, check_size, part_of
+from seqlab.runs.files.writing import settings_of, to_bytes
 from seqlab.runs.run import Run
-from seqlab.runs.setups import MOST_ENTRANTS, Entrant, Setup, entrant_settings, shared_settings
+from seqlab.runs.setups import Entrant, Setup, entrant_settings, shared_settings
 from seqlab.settings import InputError, look_up
 from seqlab.tasks import Dataset
 from seqlab.training.scoring import objective_of
-
-MOST_RUNS, MOST_LENGTHS = 1000, 256
 
 
 @dataclass(frozen=True)
@@ -32,22 +28,19 @@ class GridFile:
     versions: Mapping[str, str]
 
 
-def grid_bytes(results: Results, prober: Prober = probe_here) -> bytes:
-    """Format 1 if that can hold it. Only then does `prober` work out the gradients that other programs may read."""
+def grid_bytes(results: Results) -> bytes:
     grid, retests = results.grid, results.retests
     if not results.cells:
         raise InputError("No run has finished, so there is nothing to save.")
-    _check_size(len(grid.entrants), len(grid.lengths), len(grid.seeds))
-    one_race = len(results.cells) == len(grid.entrants) == len(grid.configs) and retests is None
+    check_size(len(grid.entrants), len(grid.lengths), len(grid.seeds))
+    one_race = len(grid.entrants) == len(grid.configs)
     cells = results.cells if one_race else _to_fit_an_upload(results)
     if (size := _bytes_of(cells)) > MOST_BYTES:
         raise InputError(
             f"These runs take {size / 2**20:,.0f} MB, and a run file holds at most {MOST_BYTES // 2**20:,}. "
             "Save fewer runs at a time."
         )
-    runs = [(cell.entrant, run) for cell, run in cells.items()]
-    record, arrays = contents(controls_of(grid), runs, *((prober, RACE_VERSION) if one_race else (None, VERSION)))
-    record["grid"] = {
+    plan = {
         "entrants": list(map(str, grid.entrants)),
         "values": dict(grid.setup.values),
         "lengths": list(map(int, grid.lengths)),
@@ -55,21 +48,20 @@ def grid_bytes(results: Results, prober: Prober = probe_here) -> bytes:
         "rates": [[str(entrant), int(length), rate] for entrant, length, rate in grid.rates],
         "retests": None if retests is None else [retests.get(cell) for cell in cells],
     }
-    return pack(record, arrays)
+    return to_bytes(plan, [(cell.entrant, run) for cell, run in cells.items()])
 
 
-def controls_of(grid: Grid) -> Setup:
-    """Without the values that only some models take: the Race page has no shared control for them."""
-    known = shared_settings(grid.task)
-    values = Options({name: value for name, value in grid.setup.values.items() if name in known})
-    return replace(grid.setup, entrants=grid.entrants, values=values)
-
-
-def _check_size(entrants: int, lengths: int, seeds: int) -> None:
-    counts = (entrants, MOST_ENTRANTS, "models"), (lengths, MOST_LENGTHS, "lengths")
-    for count, most, what in (*counts, (entrants * lengths * seeds, MOST_RUNS, "runs")):
-        if not 1 <= count <= most:
-            raise InputError(f"A run file holds 1 to {most:,} {what}, not {count:,}.")
+def race_setup(grid: Grid, configs: Sequence[RunConfig]) -> Setup:
+    """The Race page's set-up for a grid of one length. It gives `configs`, one for each entrant, at the first seed."""
+    place = {"length": grid.lengths[0], "seed": grid.seeds[0]}
+    known = shared_settings(grid.task)  # the page has no shared control for what only some models take
+    values = {name: value for name, value in grid.setup.values.items() if name in known}
+    values |= {name: value for name, value in place.items() if value != grid.setup.value(name)}
+    entrants = tuple(grid.race_of(Cell(entrant, *place.values())).entrants[0] for entrant in grid.entrants)
+    race = Grid(replace(grid.setup, entrants=entrants, values=Options(values)))
+    for index, config in enumerate(configs):
+        race = _pinned(race, index, settings_of(config))
+    return race.setup
 
 
 def _to_fit_an_upload(results: Results) -> dict[Cell, Run]:
@@ -91,7 +83,7 @@ def _ends_only(run: Run) -> Run:
 
 
 def _bytes_of(cells: Mapping[Cell, Run]) -> int:
-    """A little more than they take in format 2."""
+    """A little more than they take in a file."""
     data = values_of(next(iter(cells.values())).config).get("data")
     size = sum(array.nbytes for array in data.arrays.values()) if data else 0
     for run in cells.values():
@@ -104,41 +96,24 @@ def _bytes_of(cells: Mapping[Cell, Run]) -> int:
 
 def read_grid(file: Path) -> GridFile:
     """Any run file. An InputError's message reads on from the file's name."""
-    with reading.opening(file) as opened:
-        return reading.read_with(_grid_file, opened)
+    return _grid_file(reading.read_file(file))
 
 
 def grid_from_bytes(content: bytes, most_bytes: int = MOST_BYTES) -> GridFile:
-    return reading.read_with(_grid_file, io.BytesIO(content), most_bytes)
+    return _grid_file(reading.from_bytes(content, most_bytes))
 
 
-def _grid_file(archive: Archive, record: dict[str, Any]) -> GridFile:
-    if record["version"] <= RACE_VERSION and "grid" not in record:
-        race = reading.race_in(archive, record)
-        places = {one: Cell(one, run.config.length, run.config.seed) for one, run in race.runs.items()}
-        results = Results(Grid(race.setup), {places[one]: run for one, run in race.runs.items()})
-        return GridFile(results, {places[one]: found for one, found in race.scores.items()}, race.versions)
-
-    task, records, plan = part_of(record, "task", str), part_of(record, "runs", list), part_of(record, "grid", dict)
-    counts = [len(part_of(plan, name, list)) for name in ("entrants", "lengths", "seeds")]
-    _check_size(*counts)
-    if not 1 <= len(records) <= math.prod(counts):
-        raise DamagedError(f"it lists {len(records)} runs, not 1 to {math.prod(counts)}")
-    reading.check_entries(task, records)
-    grid = _grid(task, plan, reading.dataset_in(archive, task, record))
-    grid, configs = _placed(grid, records)
-
-    cells, scores = {}, {}
-    for index, ((cell, config), run) in enumerate(zip(configs.items(), records, strict=True)):
-        cells[cell] = reading.run_in(archive, f"runs/{index}", run, config)
-        scores[cell] = reading.last_scores(run, config)
+@reading.faults_as_damage()
+def _grid_file(file: RunFile) -> GridFile:
+    plan = file.record["grid"]
+    grid, cells = _placed(_grid(file.record["task"], plan, file.data), file)
     retests = None
     if plan["retests"] is not None:
         found = zip(cells, part_of(plan, "retests", list), strict=True)
-        retests = {cell: _retests(kept, configs[cell]) for cell, kept in found if kept is not None}
+        retests = {cell: _retests(kept, cells[cell].config) for cell, kept in found if kept is not None}
     for length in {*grid.lengths, *(length for kept in (retests or {}).values() for length in kept)}:
         baseline_of(grid.any_config, length)  # fails here, not in a chart, if the data has no such examples
-    return GridFile(Results(grid, cells, retests), scores, reading.versions_in(record))
+    return GridFile(Results(grid, cells, retests), dict(zip(cells, file.scores, strict=True)), file.versions)
 
 
 def _grid(task: str, plan: dict[str, Any], data: Dataset | None) -> Grid:
@@ -161,33 +136,31 @@ def _grid(task: str, plan: dict[str, Any], data: Dataset | None) -> Grid:
     return grid
 
 
-def _placed(grid: Grid, records: list[Any]) -> tuple[Grid, dict[Cell, RunConfig]]:
-    """Each run's cell and config. The grid that comes back gives exactly the settings that they were saved with."""
+def _placed(grid: Grid, file: RunFile) -> tuple[Grid, dict[Cell, Run]]:
+    """Each run in its cell. The grid that comes back gives exactly the settings that they were saved with."""
     saved = []
-    for run in records:
-        config = reading.config_in(grid.task, run, grid.setup.data)
-        entrant = Entrant.parse(part_of(run, "entrant", str))
-        if entrant not in grid.entrants or entrant.model != config.model:
+    for ((entrant, _, _), run), record in zip(file.runs.items(), file.record["runs"], strict=True):
+        if entrant not in grid.entrants:
             raise DamagedError("its runs are not those of its grid")
-        # `config` has a width of its own if the budget now gives another, and that may depend on the length.
-        settings = settings_of(config) | {"width": run["settings"].get("width") and config.width}
-        saved.append((grid.entrants.index(entrant), config, settings))
+        # The config has a width of its own if the budget now gives another, and that may depend on the length.
+        settings = settings_of(run.config) | {"width": record["settings"].get("width") and run.config.width}
+        saved.append((grid.entrants.index(entrant), run, settings))
     for place, _, settings in saved:
         grid = _pinned(grid, place, settings)
 
-    configs, entrants = {}, grid.entrants
-    for place, config, settings in saved:
-        cell = Cell(entrants[place], config.length, config.seed)
-        if cell in configs or cell not in grid.configs or settings_of(grid.configs[cell]) != settings:
+    cells, entrants = {}, grid.entrants
+    for place, run, settings in saved:
+        cell = Cell(entrants[place], run.config.length, run.config.seed)
+        if cell not in grid.configs or settings_of(grid.configs[cell]) != settings:
             raise DamagedError("its runs are not those of its grid")
-        configs[cell] = replace(grid.configs[cell], width=config.width)
+        cells[cell] = replace(run, config=replace(grid.configs[cell], width=run.config.width))
     if len(set(entrants)) < len(entrants):
         raise DamagedError("it lists a model twice")
-    return grid, configs
+    return grid, cells
 
 
 def _pinned(grid: Grid, place: int, settings: Mapping[str, Any]) -> Grid:
-    """Spell out each saved value of one entrant that the grid would not give, because it was an earlier default."""
+    """Spell out each saved value of one entrant that the grid would not give: a flag, or an earlier default."""
 
     def given() -> dict[str, Any]:
         race = grid.race_of(Cell(grid.entrants[place], settings["length"], settings["seed"]))
@@ -199,7 +172,8 @@ def _pinned(grid: Grid, place: int, settings: Mapping[str, Any]) -> Grid:
         if given()[name] == settings[name]:
             continue
         old, setup = grid.entrants[place], grid.setup
-        if name in entrant_settings(old.model):
+        for_all = len(grid.entrants) == 1 and name in shared_settings(grid.task) and name not in old.values
+        if name in entrant_settings(old.model) and not for_all:
             new = Entrant(old.model, Options({**old.values, name: settings[name]}))
             entrants = (*setup.entrants[:place], new, *setup.entrants[place + 1 :])
             rates = tuple((new if one == old else one, length, rate) for one, length, rate in grid.rates)

@@ -7,14 +7,12 @@ from pathlib import Path
 
 from seqlab.data.limits import LARGEST_FILE
 from seqlab.experiments.grid import Cell, Grid
-from seqlab.experiments.grid_files import controls_of, grid_bytes, grid_from_bytes, read_grid
+from seqlab.experiments.grid_files import grid_bytes, grid_from_bytes, race_setup, read_grid
 from seqlab.experiments.race import Race
 from seqlab.experiments.results import Results
 from seqlab.experiments.surroundings import MOST_SEEDS
 from seqlab.folders import write_atomically
 from seqlab.runs.classroom import Visitor
-from seqlab.runs.files.reading import pinned
-from seqlab.runs.files.writing import to_bytes
 from seqlab.runs.run import Run
 from seqlab.runs.server import Server
 from seqlab.runs.sites import site_for
@@ -51,9 +49,7 @@ def save_race(race: Race) -> bytes:
     """With its further seeds, as far as each has come."""
     results = race.results
     further = {cell: run for cell, run in race.around.runs.items() if cell in results.grid.configs and run.state.step}
-    if not further:
-        return to_bytes(race.setup, race.runs, race.probe_fully)
-    return grid_bytes(replace(results, cells=further | dict(results.cells)), race.probe_fully)
+    return grid_bytes(replace(results, cells=further | dict(results.cells)))
 
 
 def is_race(results: Results) -> bool:
@@ -93,8 +89,8 @@ def _as_race(results: Results) -> Results:
     """Results of one length, with a set-up that says all in the Race page's terms, fitted to this server's devices."""
     grid = results.grid
     firsts = [Cell(entrant, grid.lengths[0], grid.seeds[0]) for entrant in grid.entrants]
-    setup = replace(controls_of(grid), entrants=tuple(grid.race_of(cell).entrants[0] for cell in firsts))
-    setup = pinned(setup, [results.cells[one].config if one in results.cells else grid.configs[one] for one in firsts])
+    configs = [results.cells[one].config if one in results.cells else grid.configs[one] for one in firsts]
+    setup = race_setup(grid, configs)
     setup = setup.with_value("steps", setup.value("steps"))  # so that its runs end where they did
     site = site_for(setup.data)
     if setup.value("device") not in ("auto", *site.devices):

@@ -18,8 +18,6 @@ from seqlab.experiments.grid_files import grid_bytes, grid_from_bytes
 from seqlab.experiments.race_files import load_results, save_results
 from seqlab.experiments.results import Results
 from seqlab.plugins import registry
-from seqlab.runs.files.reading import read_file
-from seqlab.runs.files.writing import settings_of
 from seqlab.runs.setups import Setup
 from seqlab.settings import InputError
 from seqlab.tasks.text import text_data
@@ -55,28 +53,25 @@ def searched():
 
 
 GRIDS = {
-    "a race": (1, lambda: Grid(small("gru,transformer:heads=1", steps=2), (5,), (7,))),
-    "one model's setting": (1, lambda: Grid(small("gru,lstm", steps=2, gate_init="torch"))),
-    "seeds": (2, lambda: Grid(small(steps=45), seeds=(5, 2))),
-    "searched rates": (2, searched),
-    "own data": (2, lambda: Grid(own_text(), (4, 8))),
-    "diverged": (2, lambda: Grid(small("rnn", lr=1000.0, steps=60), (4, 5))),
+    "a race": lambda: Grid(small("gru,transformer:heads=1", steps=2), (5,), (7,)),
+    "one model's setting": lambda: Grid(small("gru,lstm", steps=2, gate_init="torch")),
+    "seeds": lambda: Grid(small(steps=45), seeds=(5, 2)),
+    "searched rates": searched,
+    "own data": lambda: Grid(own_text(), (4, 8)),
+    "diverged": lambda: Grid(small("rnn", lr=1000.0, steps=60), (4, 5)),
 }
 
 
 @pytest.mark.parametrize("name", GRIDS)
 def test_a_grid_comes_back_whole(name, tmp_path):
-    version, results = GRIDS[name][0], trained(GRIDS[name][1]())
+    results = trained(GRIDS[name]())
     save_results(results, tmp_path / "file")
     back = load_results(tmp_path / "file")
-    assert record_of(tmp_path / "file")["version"] == version
+    assert record_of(tmp_path / "file")["version"] == 2
     assert_same(back, results)
     for cell, run in results.cells.items():
         for theirs, ours in zip(back.cells[cell].log.snapshots, run.log.snapshots, strict=True):
             assert theirs.step == ours.step and np.array_equal(theirs.weights, ours.weights)
-    if version == 1:  # also for a reader that knows no grid
-        runs = read_file(tmp_path / "file").runs.values()
-        assert [settings_of(run.config) for run in runs] == [settings_of(run.config) for run in back.cells.values()]
 
 
 def test_a_plugins_sweep_comes_back_and_asks_for_the_plugin(tmp_path):

@@ -9,11 +9,11 @@ from seqlab.cli import main
 from seqlab.experiments.grid import Cell, Grid
 from seqlab.experiments.grid_files import grid_bytes
 from seqlab.experiments.race import Race
-from seqlab.experiments.race_files import is_race, load_results, open_into, read_race, save_race, show_point
+from seqlab.experiments.race_files import is_race, open_into, read_race, save_race, show_point
 from seqlab.experiments.results import Results
 from seqlab.runs.files.writing import settings_of
 from seqlab.settings import InputError
-from tests.experiments.test_grid_files import RELEASED, SAMPLE, record_of
+from tests.experiments.test_grid_files import SAMPLE, record_of
 from tests.runs.test_run_file import changed
 from tests.servers import race_of, small, trained
 from tests.waiting import settle
@@ -73,13 +73,6 @@ def test_a_sweeps_point_opens_with_the_files_weights_and_rate(counting, run_cach
     assert settle(race)[0].state.step == 27
     counting.store.flush()
     assert not run_cache.exists()
-
-
-def test_format_1_is_written_with_no_setting_that_the_release_lacks(tmp_path):
-    released = next(file for file in RELEASED if file.stem == "recurrent")
-    (tmp_path / "again").write_bytes(grid_bytes(load_results(released)))
-    before, after = ([run["settings"] for run in record_of(file)["runs"]] for file in (released, tmp_path / "again"))
-    assert after == before
 
 
 def test_verify_checks_every_run_of_a_sweep_in_one_line(capsys):

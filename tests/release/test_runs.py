@@ -12,6 +12,7 @@ import torch
 
 import seqlab
 from seqlab.cli import main
+from seqlab.runs.files.reading import read_file
 from seqlab.training.examples import held_out, training_batch
 
 SAMPLES = Path(__file__).with_name("samples")
@@ -46,6 +47,8 @@ def config_of(task, model, settings, from_file=True):
     if from_file and task in INDEX["data"]:
         file, column = INDEX["data"][task]
         data = seqlab.read_data(task, SAMPLES / file, column)
+    elif task == "text":  # the release's built-in text, which a run on it carries along
+        data = read_file(SAMPLES.with_name("samples-68cac0f") / "built-in-text.seqlab").data
     arguments = {name: settings[name] for name in ARGUMENTS}
     options = {name: value for name, value in settings.items() if name not in ARGUMENTS}
     return seqlab.RunConfig(task, model, **arguments, options=options, data=data)

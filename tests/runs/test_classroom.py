@@ -8,7 +8,7 @@ from seqlab.experiments.experiment import Experiment
 from seqlab.experiments.grid import Grid
 from seqlab.experiments.lab import Lab, untrained
 from seqlab.experiments.race import Race
-from seqlab.probes.snapshots import relative_gradients
+from seqlab.probes.snapshots import gradients
 from seqlab.runs import server as servers
 from seqlab.runs import views
 from seqlab.runs.job import Call
@@ -169,7 +169,7 @@ def test_a_refused_timing_leaves_the_students_sweep_running(school):
 
 def test_visitors_share_a_probe(school, workers):
     subjects = untrained(Grid(small()).configs)
-    first, second = (Lab(school, visitor).ask(relative_gradients, subjects) for visitor in visitors(school, 2))
+    first, second = (Lab(school, visitor).ask(gradients, subjects) for visitor in visitors(school, 2))
     assert first == second and len(first) == len(workers.calls) == 1
 
 

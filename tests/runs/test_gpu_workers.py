@@ -11,8 +11,8 @@ import torch
 
 from seqlab.experiments.lab import Failed, Lab
 from seqlab.runs import sites
-from seqlab.runs.files.reading import from_bytes
-from seqlab.runs.files.writing import to_bytes
+from seqlab.runs.files.reading import read_file
+from seqlab.runs.files.writing import save_run
 from seqlab.runs.machine import this_machine
 from seqlab.runs.run import Run
 from seqlab.runs.scheduler import Scheduler
@@ -99,15 +99,16 @@ def test_a_timing_whose_process_really_dies_names_the_gpu():
     workers.close()
 
 
-def test_a_laptop_uses_the_gpus_of_a_cluster(tiny):
+def test_a_laptop_uses_the_gpus_of_a_cluster(tiny, tmp_path):
     config, at_home = tiny(device="auto"), {key_of(tiny(device="auto")), key_of(tiny())}
     with sites.training_on(sites.cluster_of([worker(cuda="GPU (A100)")] * 2)):
-        run, setup = Run.untrained(config), small("lstm")
+        run = Run.untrained(config)
         assert run.state.device == "cuda"
         assert key_of(config) == key_of(tiny(device="cuda")) != key_of(tiny())
         assert not {key_of(config), key_of(tiny())} & at_home
         assert sites.site_for(None).name_of("cuda") == "cluster's GPU (A100)"
-        assert from_bytes(to_bytes(setup, {setup.entrants[0]: run}, None)).versions["cpu"] == "Xeon"
+        save_run(tmp_path / "run", run)
+        assert read_file(tmp_path / "run").versions["cpu"] == "Xeon"
         assert not sites.site_for(TASKS["text"].default_data()).is_cluster
     assert key_of(config) in at_home
 

@@ -12,6 +12,7 @@ import pytest
 import seqlab
 from seqlab.cli import main
 from seqlab.config import values_of
+from seqlab.experiments.race_files import read_race
 from seqlab.folders import write_atomically
 from seqlab.plugins import registry
 from seqlab.runs.files import checks as run_file_checks
@@ -85,7 +86,7 @@ def test_numpy_alone_finds_the_weights_by_name(tiny, tmp_path):
 )
 def test_the_data_is_included_and_checked(data, tiny, tmp_path):
     saved(tiny("gru", data.task, data=data), tmp_path / "run")
-    assert read_file(tmp_path / "run").setup.data == data
+    assert read_file(tmp_path / "run").data == data
     assert main(["verify", str(tmp_path / "run")]) == 0
     name = f"data/{next(iter(data.arrays))}"
     with pytest.raises(InputError, match="does not match its digest"):
@@ -98,9 +99,9 @@ def test_later_defaults_and_sizing_do_not_change_a_saved_run(tmp_path, monkeypat
     before = values_of(config)["lr"]
     monkeypatch.setitem(seqlab.MODELS, "gru", replace(seqlab.MODELS["gru"], lr=before * 3, layers=2))
     resized = changed(lambda record, arrays: record["runs"][0]["settings"].update(budget=9000), tmp_path / "run")
-    file = from_bytes(resized)
-    ((entrant, run),) = file.runs.items()
-    assert run.config == file.setup.config(entrant)
+    race = read_race(resized)
+    ((entrant, run),) = race.race.items()
+    assert run.config == race.grid.setup.config(entrant)
     assert (values_of(run.config)["lr"], values_of(run.config)["layers"]) == (before, 1)
     assert np.array_equal(run.state.weights, state.weights)
 
@@ -114,15 +115,15 @@ def test_the_sample_of_format_1_still_reads_and_verifies(capsys):
     assert "seed=0" in line and "width=6" in line
 
 
-def test_the_samples_gradients_and_retests_are_worked_out_again_and_written_as_before(tmp_path):
-    save_run(tmp_path / "again", only_run(SAMPLE))
-    with np.load(SAMPLE) as before, np.load(tmp_path / "again") as after:
-        assert set(before) == set(after)
-        for index in range(3):
-            np.testing.assert_allclose(*(file[f"runs/0/gradients/{index}"] for file in (before, after)), rtol=1e-6)
-        records = [json.loads(file["seqlab.json"]) for file in (before, after)]
-    assert records[0]["runs"][0]["snapshots"] == records[1]["runs"][0]["snapshots"]
-    assert records[0]["version"] == records[1]["version"]
+def test_format_1_is_saved_again_as_format_2_with_every_setting_and_no_gradients(tmp_path):
+    before = only_run(SAMPLE)
+    save_run(tmp_path / "again", before)
+    with np.load(tmp_path / "again") as stored:
+        record = json.loads(stored["seqlab.json"])
+        assert not [name for name in stored if "/gradients/" in name]
+    assert record["version"] == 2 and record["runs"][0]["settings"] == settings_of(before.config)
+    for theirs, ours in zip(only_run(tmp_path / "again").log.snapshots, before.log.snapshots, strict=True):
+        np.testing.assert_allclose(theirs.weights, ours.weights, atol=1e-6)  # the first come from the seed
 
 
 def with_entry(name, content, compression=zipfile.ZIP_STORED):
@@ -170,7 +171,7 @@ BAD_FILES = {
 @pytest.mark.parametrize("message", BAD_FILES)
 def test_a_bad_file_gets_its_message(message):
     with pytest.raises(InputError, match=message):
-        from_bytes(BAD_FILES[message](), most_bytes=2**20)
+        read_race(BAD_FILES[message](), most_bytes=2**20)
 
 
 def test_no_missing_or_mistyped_value_gives_a_traceback():
@@ -190,7 +191,7 @@ def test_no_missing_or_mistyped_value_gives_a_traceback():
                 part = part[key]
             part[last] = wrong
             try:
-                from_bytes(with_entry("seqlab.json", json.dumps(record)))
+                read_race(with_entry("seqlab.json", json.dumps(record)))
             except InputError:
                 refused += 1
     assert refused > 100
@@ -284,9 +285,9 @@ def test_a_textbook_start_comes_back_and_verifies(tmp_path, model, own):
     config = seqlab.RunConfig("recall", model, 4, steps=3, width=6, device="cpu", options={"start": "textbook", **own})
     file = tmp_path / "run.seqlab"
     saved(config, file)
-    opened = read_file(file)
-    ((entrant, run),) = opened.runs.items()
-    assert opened.setup.value("start") == "textbook"
+    opened = read_race(file.read_bytes())
+    ((entrant, run),) = opened.race.items()
+    assert opened.grid.setup.value("start") == "textbook"
     assert dict(entrant.values) == own
     assert settings_of(run.config) == settings_of(config)
     assert not main(["verify", str(file)])

@@ -2,22 +2,22 @@
 
 import io
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from seqlab import __version__
-from seqlab.config import DEVICE, Options, RunConfig, build_model, config_from, run_settings, shape_of, values_of
+from seqlab.config import DEVICE, RunConfig, build_model, config_from, run_settings, shape_of, values_of
 from seqlab.models import MODELS, SequenceModel
 from seqlab.plugins.registry import OWN
 from seqlab.runs.files.archive import MOST_BYTES, NOT_A_RUN_FILE, Archive, DamagedError
-from seqlab.runs.files.writing import FORMAT, IMPLIED, RACE_VERSION, VERSION, RunFile, settings_of
+from seqlab.runs.files.writing import FORMAT, VERSION, grid_of_a_race
 from seqlab.runs.run import Run
-from seqlab.runs.setups import MOST_ENTRANTS, Entrant, Setup, entrant_settings, shared_settings
+from seqlab.runs.setups import MOST_ENTRANTS, Entrant
 from seqlab.settings import InputError, quoted
 from seqlab.tasks import TASKS, Array, Dataset
 from seqlab.training.examples import baselines_of, training_batch
@@ -26,33 +26,75 @@ from seqlab.training.report import score_names
 from seqlab.training.state import Evaluation, Log, Snapshot, State, flat_weights
 
 LONGEST_TEXT = 1000
+MOST_RUNS, MOST_LENGTHS = 1000, 256
+LEFT_OUT_EARLIER = {"start": "tuned", "stop_after": 1}  # earlier releases did not write these settings at these values
 
 Kind = TypeVar("Kind")
 
 
+@dataclass(frozen=True)
+class RunFile:
+    record: Mapping[str, Any]  # in today's format. Its `grid` is checked by `experiments.grid_files`, which uses it
+    data: Dataset | None
+    runs: Mapping[tuple[Entrant, int, int], Run]  # by entrant, length and seed, in the order of the record's
+    scores: Sequence[Mapping[str, float]]  # as recorded for each run's last weights
+    versions: Mapping[str, str]
+
+
 def read_file(file: Path) -> RunFile:
-    """A file of one length and one seed. `experiments.grid_files` reads any."""
-    with opening(file) as opened:
-        return read_with(race_in, opened)
-
-
-@contextmanager
-def opening(file: Path) -> Iterator[IO[bytes]]:
+    """An InputError's message reads on from the file's name."""
     try:
         with file.expanduser().open("rb") as opened:
-            yield opened
+            return _read(Archive(opened, MOST_BYTES))
     except OSError as error:
         raise InputError(f"It cannot be read: {error.strerror or error}.") from None
 
 
 def from_bytes(content: bytes, most_bytes: int = MOST_BYTES) -> RunFile:
-    return read_with(race_in, io.BytesIO(content), most_bytes)
+    return _read(Archive(io.BytesIO(content), most_bytes))
 
 
-def read_with(build: Callable[[Archive, dict[str, Any]], Kind], file: IO[bytes], most_bytes: int = MOST_BYTES) -> Kind:
-    """Raises an InputError whose message reads on from the file's name."""
-    archive = Archive(file, most_bytes)
-    record = archive.record()
+@contextmanager
+def faults_as_damage() -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (AttributeError, LookupError, TypeError, ValueError, ArithmeticError) as error:
+        raise DamagedError(f"its parts do not fit together ({type(error).__name__}: {quoted(error)})") from None
+
+
+def check_size(entrants: int, lengths: int, seeds: int) -> None:
+    counts = (entrants, MOST_ENTRANTS, "models"), (lengths, MOST_LENGTHS, "lengths")
+    for count, most, what in (*counts, (entrants * lengths * seeds, MOST_RUNS, "runs")):
+        if not 1 <= count <= most:
+            raise InputError(f"A run file holds 1 to {most:,} {what}, not {count:,}.")
+
+
+@faults_as_damage()
+def _read(archive: Archive) -> RunFile:
+    record = _migrated(archive.record())
+    task, records, grid = part_of(record, "task", str), part_of(record, "runs", list), part_of(record, "grid", dict)
+    counts = [len(part_of(grid, name, list)) for name in ("entrants", "lengths", "seeds")]
+    check_size(*counts)
+    if not 1 <= len(records) <= math.prod(counts):
+        raise DamagedError(f"it lists {len(records)} runs, not 1 to {math.prod(counts)}")
+    _check_entries(task, records)
+    data = _dataset(archive, task, record)
+    runs, scores = {}, []
+    for index, run in enumerate(records):
+        entrant, config = Entrant.parse(part_of(run, "entrant", str)), _config(task, run, data)
+        place = entrant, config.length, config.seed
+        if place in runs or entrant.model != config.model:
+            raise DamagedError("its runs are not those of its grid")
+        runs[place] = _run(archive, f"runs/{index}", run, config)
+        scores.append({name: float(part_of(run, "scores", dict)[name]) for name in score_names(config)})
+    versions = part_of(record, "versions", dict)
+    return RunFile(record, data, runs, scores, {name: part_of(versions, name, str) for name in versions})
+
+
+def _migrated(record: Any) -> dict[str, Any]:
+    """The record as it would be written today. Nothing after this knows of earlier formats."""
     if not isinstance(record, dict) or record.get("format") != FORMAT:
         raise InputError(NOT_A_RUN_FILE)
     version = part_of(record, "version", int)
@@ -60,51 +102,16 @@ def read_with(build: Callable[[Archive, dict[str, Any]], Kind], file: IO[bytes],
         raise InputError(
             f"It is in format {quoted(version)}, and seqlab {__version__} reads up to format {VERSION}. Upgrade seqlab."
         )
-    try:
-        return build(archive, record)
-    except InputError:
-        raise
-    except (AttributeError, LookupError, TypeError, ValueError, ArithmeticError) as error:
-        raise DamagedError(f"its parts do not fit together ({type(error).__name__}: {quoted(error)})") from None
+    runs = part_of(record, "runs", list)
+    for run in runs:
+        run["settings"] = LEFT_OUT_EARLIER | part_of(run, "settings", dict)
+    if version < VERSION and "grid" not in record:
+        entrants, first = [part_of(run, "entrant", str) for run in runs], runs[0]["settings"]
+        record["grid"] = grid_of_a_race(entrants, part_of(record, "shared", dict), first["length"], first["seed"])
+    return record
 
 
-def race_in(archive: Archive, record: dict[str, Any]) -> RunFile:
-    if record["version"] > RACE_VERSION:
-        raise InputError("It holds more than one race.")
-    task, records = part_of(record, "task", str), part_of(record, "runs", list)
-    if not 1 <= len(records) <= MOST_ENTRANTS:
-        raise DamagedError(f"it lists {len(records)} runs, not 1 to {MOST_ENTRANTS}")
-    check_entries(task, records)
-    data = dataset_in(archive, task, record)
-    configs = [config_in(task, run, data) for run in records]
-    setup = Setup(task, tuple(Entrant.parse(part_of(run, "entrant", str)) for run in records), data=data)
-    for name, value in part_of(record, "shared", dict).items():
-        setup = setup.with_value(name, value)
-    setup = pinned(setup, configs)
-
-    runs, scores = {}, {}
-    for index, (entrant, config, run) in enumerate(zip(setup.entrants, configs, records, strict=True)):
-        if (
-            entrant in runs
-            or entrant.model != config.model
-            or settings_of(setup.config(entrant)) != settings_of(config)
-        ):
-            raise DamagedError("its runs are not those of one race")
-        runs[entrant] = run_in(archive, f"runs/{index}", run, setup.config(entrant))
-        scores[entrant] = last_scores(run, config)
-    return RunFile(setup, runs, scores, versions_in(record))
-
-
-def last_scores(record: Any, config: RunConfig) -> dict[str, float]:
-    return {name: float(part_of(record, "scores", dict)[name]) for name in score_names(config)}
-
-
-def versions_in(record: Any) -> dict[str, str]:
-    versions = part_of(record, "versions", dict)
-    return {name: part_of(versions, name, str) for name in versions}
-
-
-def check_entries(task: str, records: list[Any]) -> None:
+def _check_entries(task: str, records: list[Any]) -> None:
     for run in records:
         _check_known("task", task, TASKS, run)
         _check_known("model", part_of(run, "model", str), MODELS, run)
@@ -118,8 +125,8 @@ def _check_known(kind: str, name: str, registry: Mapping[str, object], run: Any)
         raise InputError(f"It needs the {kind} {quoted(name)}. {remedy}")
 
 
-def config_in(task: str, record: Any, data: Dataset | None) -> RunConfig:
-    values = IMPLIED | part_of(record, "settings", dict)
+def _config(task: str, record: Any, data: Dataset | None) -> RunConfig:
+    values = part_of(record, "settings", dict)
     if unknown := sorted(set(values) - set(run_settings(task, record["model"]))):
         raise InputError(f"It has the setting {quoted(unknown[0])}, which this version of seqlab or the plugin lacks.")
     config, shape = config_from(task, record["model"], values, data), part_of(record, "shape", dict)
@@ -135,29 +142,7 @@ def config_in(task: str, record: Any, data: Dataset | None) -> RunConfig:
     return config
 
 
-def pinned(setup: Setup, configs: list[RunConfig]) -> Setup:
-    """Spell out each saved value that the set-up would not give, because it was a flag or an earlier default."""
-    entrants = []
-    for entrant, config in zip(setup.entrants, configs, strict=True):
-        if (start := values_of(config)["start"]) != setup.value("start"):  # first, as it decides other defaults
-            setup = setup.with_value("start", start)
-        usual = config_from(setup.task, entrant.model, {"start": start}, setup.data)
-        given = {**values_of(usual), **setup.values, **entrant.values}
-        own = dict(entrant.values)
-        for name, value in settings_of(config).items():
-            if value == given[name]:
-                continue
-            if name in entrant_settings(entrant.model) and (
-                len(configs) > 1 or name not in shared_settings(setup.task)
-            ):
-                own[name] = value
-            else:
-                setup = setup.with_value(name, value)
-        entrants.append(Entrant(entrant.model, Options(own)))
-    return replace(setup, entrants=tuple(entrants))
-
-
-def dataset_in(archive: Archive, task: str, record: dict[str, Any]) -> Dataset | None:
+def _dataset(archive: Archive, task: str, record: dict[str, Any]) -> Dataset | None:
     """None for a task without data, and for the built-in data, which shows what the parts must look like."""
     make_default = TASKS[task].default_data
     if make_default is None:
@@ -176,7 +161,7 @@ def dataset_in(archive: Archive, task: str, record: dict[str, Any]) -> Dataset |
     return None if data == usual else data
 
 
-def run_in(archive: Archive, folder: str, record: Any, config: RunConfig) -> Run:
+def _run(archive: Archive, folder: str, record: Any, config: RunConfig) -> Run:
     plain, kept = part_of(record, "state", dict), part_of(record, "snapshots", list)
     step = part_of(plain, "step", int)
     if not 0 <= step <= config.steps or plain.get("device") not in DEVICE.choices[1:]:
