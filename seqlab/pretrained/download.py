@@ -23,8 +23,8 @@ def cached_folder(offer: Offer) -> Path | None:
 
 
 def download(offer: Offer, report: Callable[[int], None]) -> Path:
-    """`report` is told how many bytes of the current file have arrived. The weights are nearly all of them."""
-    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+    """`report` is told how many bytes of the current file have arrived, and may raise to end the download."""
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     class Progress(tqdm):  # type: ignore[misc]
         def __init__(self, *args: Any, **options: Any) -> None:
@@ -34,6 +34,8 @@ def download(offer: Offer, report: Callable[[int], None]) -> Path:
             super().update(n)
             report(int(self.n))
 
+    # The client's default route, Xet, swallows an exception from `report` and carries on. Plain HTTP stops.
+    constants.HF_HUB_DISABLE_XET = True
     try:
         # Without a network this fails at once, whereas a download would keep trying for half a minute.
         get_hf_file_metadata(hf_hub_url(offer.repository, FILES[0], revision=offer.revision), token=False)

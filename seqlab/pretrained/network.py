@@ -46,13 +46,22 @@ class Network:
                 if silent := [index for at, index in off if at == layer]:
                     joining = self._part(family.joining, layer)
                     hooks.enter_context(joining.register_forward_pre_hook(partial(_silence, silent, heads)))
-            found = self.model.base_model(ids, output_attentions=True, use_cache=False, return_dict=True)
+            found = self.model.base_model(
+                ids, **self._segments(ids), output_attentions=True, use_cache=False, return_dict=True
+            )
         logits = self.model.get_submodule(family.readout)(found.last_hidden_state[:, asked])
         if not logits.isfinite().all():
             raise InputError(f"{self.source.title} gives numbers that are not finite, so its weights are damaged.")
         # (size, T, 3 × heads × d) -> (3, size, heads, T, d)
         vectors = [torch.cat(parts, -1).unflatten(-1, (3, heads, -1)).permute(2, 0, 3, 1, 4) for parts in projected]
         return Pass(logits, list(found.attentions), vectors)
+
+    def _segments(self, ids: Tensor) -> dict[str, Tensor]:
+        """BERT was trained with an embedding that marks the second text of a pair: all after the first [SEP]."""
+        if self.source.family.causal:
+            return {}
+        ends = (ids == self.tokenizer.sep_token_id).long()
+        return {"token_type_ids": (ends.cumsum(1) - ends).clamp(max=self.model.config.type_vocab_size - 1)}
 
     def _part(self, path: str, layer: int) -> Any:
         return self.model.get_submodule(path.format(layer))

@@ -1,6 +1,6 @@
 """What the worker can be asked. Each takes about a second at most, and answers with plain arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -30,11 +30,12 @@ class Seen:
 
     ids: list[int]
     names: list[str]
-    asked: int  # the position at which the guesses are made
-    guesses: list[Guess]  # the likeliest first
+    asked: int  # the position at which the guesses are made; without a blank, the start
+    guesses: list[Guess]  # the likeliest first; none without a blank
     weights: Array  # (layers, heads, T, T)
     vectors: Array  # (layers, 3, heads, T, d): queries, keys and values
     scales: list[float]
+    rarest: tuple[str, int] | None = None  # a typed word that the vocabulary lacks, and its number of pieces
 
     @property
     def nbytes(self) -> int:
@@ -56,13 +57,15 @@ def count_parameters(source: Source) -> int:
 
 def read_text(source: Source, text: str) -> Seen:
     loaded = network(source)
-    return _see(loaded, *pieces.encode(source, loaded.tokenizer, text))
+    seen = _see(loaded, *pieces.encode(source, loaded.tokenizer, text))
+    return replace(seen, rarest=pieces.rarest_word(source, loaded.tokenizer, text))
 
 
 def guess_without(source: Source, text: str, off: frozenset[Place], token: int) -> tuple[float, Guess]:
     """With these heads off: the probability of `token`, and the likeliest guess."""
     loaded = network(source)
     ids, asked = pieces.encode(source, loaded.tokenizer, text)
+    assert asked is not None
     found = loaded.run(torch.tensor([ids]), slice(asked, asked + 1), off)
     return float(found.logits[0, 0].softmax(-1)[token]), _guesses(loaded, found, asked)[0]
 
@@ -100,12 +103,15 @@ def _copy_ids(loaded: Network, rows: tuple[Names, ...], between: Names) -> Tenso
     return torch.tensor(ids)
 
 
-def _see(loaded: Network, ids: list[int], asked: int) -> Seen:
+def _see(loaded: Network, ids: list[int], blank: int | None) -> Seen:
+    asked = blank or 0
     found = loaded.run(torch.tensor([ids]), slice(asked, asked + 1))
-    names = [pieces.spell(loaded.source, loaded.tokenizer, token, position) for position, token in enumerate(ids)]
+    names = pieces.spell_all(loaded.source, loaded.tokenizer, ids)
     weights = np.stack([layer[0].numpy() for layer in found.weights])
     vectors = np.stack([layer[:, 0].numpy() for layer in found.vectors])
-    return Seen(ids, names, asked, _guesses(loaded, found, asked), weights, vectors, loaded.scales)
+    return Seen(
+        ids, names, asked, [] if blank is None else _guesses(loaded, found, asked), weights, vectors, loaded.scales
+    )
 
 
 def _guesses(loaded: Network, found: Pass, asked: int) -> list[Guess]:

@@ -58,14 +58,17 @@ def host(counting):
 
 @pytest.fixture(autouse=True)
 def _offline(monkeypatch, tmp_path):
-    """With an empty cache. Any attempt to reach the network fails the test."""
+    """With an empty cache. Any attempt to leave this machine fails the test."""
     attempts = []
 
-    def refuse(*arguments, **options):
+    def refuse(*arguments, resolve=socket.getaddrinfo, **options):
+        if arguments[0] == "127.0.0.1":
+            return resolve(*arguments, **options)
         attempts.append(arguments)
         raise OSError("no network")
 
     monkeypatch.setattr(pytest.importorskip("huggingface_hub.constants"), "HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_XET", False)  # as for most users
     monkeypatch.setattr(socket, "getaddrinfo", refuse)
     yield
     assert not attempts

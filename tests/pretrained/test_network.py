@@ -53,11 +53,42 @@ def test_the_values_give_the_heads_output_and_switching_off_removes_it(saved, so
 
 
 def test_tokens_are_named_and_a_typed_mark_stays_text(sources):
-    seen = questions.read_text(sources["bert"], "The planetarium [SEP] ___ cat")
-    assert " ".join(seen.names) == "[start] the planet ·arium [ sep ] [blank] cat [end]"
+    seen = questions.read_text(sources["bert"], "The planetarium [PAD] ___ cat")
+    assert " ".join(seen.names) == "[start] the planet ·arium [ [unknown] ] [blank] cat [end]"
     assert seen.names[seen.asked] == "[blank]"
     seen = questions.read_text(sources["gpt2"], " the cats <|endoftext|> ")
     assert seen.names[:4] == ["[start]", "the", "cat", "·s"] and seen.names[-1] == ">" and seen.ids.count(0) == 1
+
+
+@pytest.mark.parametrize("text", ["the _ . [SEP] cat sat", "[CLS] the [MASK] . [SEP] cat sat [SEP]"])
+@torch.no_grad()
+def test_bert_reads_a_pair_as_its_tokenizer_encodes_one(saved, sources, text):
+    pair = network(sources["bert"]).tokenizer("the [MASK] .", "cat sat", return_tensors="pt")
+    seen, truth = questions.read_text(sources["bert"], text), saved["bert"][1](**pair, output_attentions=True)
+    assert seen.ids == pair["input_ids"][0].tolist() and seen.asked == 2
+    assert_close(torch.from_numpy(seen.weights), torch.cat(truth.attentions))
+
+
+@pytest.mark.parametrize(("text", "asked"), [("小猫在_里", 4), ("the snake_case cat", 0), ("the cat sat", 0)])
+def test_a_blank_needs_no_spaces_in_chinese_and_a_text_needs_no_blank(sources, text, asked):
+    seen = questions.read_text(sources["bert"], text)
+    assert (seen.asked, bool(seen.guesses)) == (asked, bool(asked))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "word"),
+    [
+        ("gpt2", "Привет, кот", "Привет"),
+        ("gpt2", "小猫是白的", None),
+        ("gpt2", "the (planet) sat", None),
+        ("gpt2", "the (planets) sat", "planets"),
+        ("bert", "The PlanetArium _ .", "PlanetArium"),
+    ],
+)
+def test_a_rare_word_is_named_as_it_was_typed(sources, name, text, word):
+    seen = questions.read_text(sources[name], text)
+    assert (seen.rarest[0] if seen.rarest else None) == word
+    assert "( ·" not in " ".join(seen.names)
 
 
 @pytest.mark.parametrize(
@@ -65,8 +96,10 @@ def test_tokens_are_named_and_a_typed_mark_stays_text(sources):
     [
         ("gpt2", "the " * 80, "81 tokens, and the limit is 80"),
         ("gpt2", "a" * 1001, "1,001 characters"),
-        ("bert", "the cat", "exactly one word"),
-        ("bert", "_ cat _", "exactly one word"),
+        ("bert", "_ cat _", "one blank here, and that has 2"),
+        ("bert", "the [SEP] cat [SEP] sat", "one text or a pair"),
+        ("bert", "[SEP] cat", "both sides"),
+        ("bert", "\u200b", "a few words"),
     ],
 )
 def test_text_that_does_not_fit_is_refused(sources, name, text, words):

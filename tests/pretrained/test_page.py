@@ -63,7 +63,9 @@ def test_sizes_are_told_first_and_a_folder_loads(host, sources):
     press(app, "Load the folder")
     wait_until(lambda: host.model)
     assert "What fills the blank?" in words(app.run())
-    assert "exactly one word" in words(visit(sentence="no blank"))
+    for view, shown in {"guess": "For a guess", "off": "For a guess", "heads": "look?", "query": "q · k"}.items():
+        app = visit(sentence="the cat [SEP] sat", view=view)
+        assert shown in words(app) and not app.warning
     assert "cannot take the copy task" in words(visit(view="copy"))
 
 

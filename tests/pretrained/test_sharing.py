@@ -3,6 +3,7 @@
 import shutil
 import threading
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -67,11 +68,45 @@ def test_a_download_shows_progress_and_happens_once(host, hub):
     assert hub.names == list(FILES)
 
 
-def test_a_cancelled_download_loads_nothing(host, hub):
-    host.load(Visitor(), OFFER)
-    wait_until(lambda: host.loading.downloaded)
-    host.cancel(Visitor())
-    hub.go_on.set()
+class EndlessHub(BaseHTTPRequestHandler):
+    """Offers every file over Xet, as the real hub does, and over plain HTTP sends one until the client hangs up."""
+
+    def do_HEAD(self):
+        self.send_response(200)
+        headers = {"Content-Length": 10**9, "ETag": "a" * 64, "X-Repo-Commit": OFFER.revision, "X-Xet-Hash": "b" * 64}
+        for name, value in (headers | {"X-Xet-Refresh-Route": f"{self.server.url}/xet"}).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+
+    def do_GET(self):
+        if "xet" in self.path:
+            self.send_error(404)
+            return
+        self.do_HEAD()
+        try:
+            self.wfile.write(bytes(2**24))
+            self.server.go_on.wait(60)
+            for _ in range(900):
+                self.wfile.write(bytes(2**20))
+        except ConnectionError:
+            self.server.hung_up.set()
+
+
+def test_cancel_ends_a_download_from_a_hub_that_offers_xet(host, monkeypatch):
+    with ThreadingHTTPServer(("127.0.0.1", 0), EndlessHub) as hub:
+        hub.url, hub.go_on, hub.hung_up = f"http://127.0.0.1:{hub.server_port}", threading.Event(), threading.Event()
+        monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", hub.url)
+        template = hub.url + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        threading.Thread(target=hub.serve_forever, args=(0.01,), daemon=True).start()
+        host.load(Visitor(), OFFER)
+        wait_until(lambda: host.problem or host.loading.downloaded)
+        assert not host.problem
+        host.cancel(Visitor())
+        hub.go_on.set()
+        assert hub.hung_up.wait(60)
+        hub.shutdown()
     wait_until(lambda: not any(thread.name == "seqlab loading" for thread in threading.enumerate()))
     assert (host.model, host.problem, cached_folder(OFFER)) == (None, "", None)
 

@@ -10,6 +10,7 @@ from seqlab.figures.transcript import Transcript
 from seqlab.models import AttentionTrace
 from seqlab.models.base import Mixer
 from seqlab.pretrained.network import Place
+from seqlab.pretrained.pieces import END, START
 from seqlab.pretrained.questions import Seen
 from seqlab.pretrained.sources import Source
 from seqlab.tasks import UNSCORED, Array, Batch
@@ -51,9 +52,9 @@ def reading_of(source: Source, seen: Seen, needs: Mapping[int, int] | None = Non
     return Reading(example, layers, Transcript(seen.names, [""] * len(positions), due, 0), COLOUR, needs)
 
 
-def marks_of(source: Source, seen: Seen) -> list[int]:
-    """The positions that hold no word of the user's: the start, and BERT's end."""
-    return [0] if source.family.causal else [0, len(seen.ids) - 1]
+def marks_of(seen: Seen) -> list[int]:
+    """The positions that hold no word of the user's: the start, and the end of each of BERT's texts."""
+    return [position for position, name in enumerate(seen.names) if name in (START, END)]
 
 
 def head_at(reading: Reading, place: Place) -> Head:
@@ -75,7 +76,7 @@ def from_zero(place: Place) -> str:
 
 def picks(source: Source, seen: Seen, reading: Reading) -> dict[str, tuple[str, Callable[[], Head]]]:
     """Heads worth a first look, by their names in a link. Each is the best by one measure, on this sentence."""
-    marks, count = marks_of(source, seen), len(seen.ids)
+    marks, count = marks_of(seen), len(seen.ids)
     far = [key for key in range(count) if key not in marks and abs(key - seen.asked) > 1] or [seen.asked]
 
     def best(scores: Array) -> Head:

@@ -12,7 +12,7 @@ from seqlab.figures.panel import Panel
 from seqlab.figures.pretrained.reading import COLOUR, from_zero, marks_of, place_of
 from seqlab.figures.tokens import tile
 from seqlab.pretrained.network import Place
-from seqlab.pretrained.pieces import BYTE, END, JOINED, START
+from seqlab.pretrained.pieces import BYTE, END, JOINED, START, UNKNOWN
 from seqlab.pretrained.questions import Guess, Seen
 from seqlab.pretrained.sources import Source
 from seqlab.wording import counted, percent
@@ -24,26 +24,30 @@ GuessWithout = Callable[[frozenset[Place], bool], tuple[float, Guess]]  # (heads
 
 
 def tokens(source: Source, seen: Seen) -> Panel:
-    marks = marks_of(source, seen)
+    marks = marks_of(seen)
 
     def column(position: int) -> str:
-        kind = "answer" if position == seen.asked else "unseen" if position in marks else ""
+        kind = "answer" if position == seen.asked and seen.guesses else "unseen" if position in marks else ""
         return f"<div><small>{position}</small>{tile(seen.names[position], kind)}</div>"
 
     sentence = f"It reads {counted(len(seen.names), 'token')}. "
-    if pieces := _split_word(seen.names):
-        sentence += (
-            f"“{''.join(piece.removeprefix(JOINED) for piece in pieces)}” is not in its vocabulary, so it comes as "
-            f"{len(pieces)} pieces. A dot in front marks a piece that continues a word. "
-        )
+    if seen.rarest:
+        word, count = seen.rarest
+        sentence += f"“{word}” is not in its vocabulary, so it comes as {count} pieces. "
     else:
         sentence += "A common word is one token, and a rarer one comes in pieces. "
+    if any(name.startswith(JOINED) and name != JOINED for name in seen.names):
+        sentence += "A dot in front marks a piece that continues a word. "
+    if UNKNOWN in seen.names:
+        sentence += f"{UNKNOWN} stands for text that it has no token for. "
     if any(BYTE in name for name in seen.names):
         sentence += f"{BYTE} is a part of a rare character. "
     if source.family.causal:
         sentence += f"{START} is put in front of every text. The next token is guessed at the last one, in blue."
     else:
-        sentence += f"{START} and {END} are put around every text. The guess is made at the blank, in blue."
+        sentence += f"{START} and {END} are put around every text."
+        sentence += f" The first {END} is BERT's [SEP] between the two texts of a pair." * (len(marks) > 2)
+        sentence += " The guess is made at the blank, in blue." * bool(seen.guesses)
     html = f'<div class="keys">{"".join(map(column, range(len(seen.names))))}</div>'
     return Panel(f"What does {source.title} read?", html, sentence)
 
@@ -67,11 +71,11 @@ def guesses(source: Source, seen: Seen) -> Figure:
 
 def parked_note(source: Source, seen: Seen, reading: Reading, head: Head) -> str:
     """Without it, a bright first column reads as if the start mattered most."""
-    marks, place = marks_of(source, seen), place_of(reading, head)
+    marks, place = marks_of(seen), place_of(reading, head)
     words = [position for position in range(len(seen.ids)) if position not in marks]
     shares = seen.weights[:, :, words][..., marks].sum(axis=-1).mean(axis=-1)  # (layers, heads)
     own, average = float(shares[place]), float(shares.mean())
-    named = " and ".join(seen.names[mark] for mark in marks)
+    named = " and ".join(dict.fromkeys(seen.names[mark] for mark in marks))
     note = (
         f"Averaged over all queries, this head puts {percent(own)} on {named}. For all of {source.title}'s heads "
         f"it is {percent(average)}. "
@@ -81,9 +85,9 @@ def parked_note(source: Source, seen: Seen, reading: Reading, head: Head) -> str
     return note + f"Papers count from 0, and call this head {from_zero(place)}."
 
 
-def matrix_sentence(source: Source, seen: Seen, head: Head) -> str:
+def matrix_sentence(seen: Seen, head: Head) -> str:
     """The strongest link between two different tokens of the user's."""
-    weights, marks = head.weights.copy(), marks_of(source, seen)
+    weights, marks = head.weights.copy(), marks_of(seen)
     weights[marks], weights[:, marks] = 0, 0
     weights[range(len(weights)), range(len(weights))] = 0
     query, key = divmod(int(weights.argmax()), len(weights))
@@ -140,15 +144,3 @@ class GuessTrial(silencing.Silencing):
 def _share(share: float) -> str:
     """With a decimal, as most of a vocabulary's probabilities are small."""
     return "under 0.1%" if share < 0.001 else f"{share:.1%}"
-
-
-def _split_word(names: Sequence[str]) -> list[str]:
-    """The pieces of the word that has most, or none if every word is whole."""
-    words: list[list[str]] = []
-    for name in names:
-        if words and name.startswith(JOINED) and name != JOINED and words[-1][-1][-1].isalnum():
-            words[-1].append(name)
-        else:
-            words.append([name])
-    longest = max(words, key=len)
-    return longest if len(longest) > 1 else []

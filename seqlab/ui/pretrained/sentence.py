@@ -21,6 +21,7 @@ HEAD_KEY = "pretrained-head"
 HEIGHT = 390
 TO_CONTINUE = "When Mary and John went to the planetarium, John gave a drink to"
 TO_FILL = "The keys to the old planetarium _ on the table, so I took them."
+NO_BLANK = "For a guess, type _ in place of one word. All heads, One query and Mask work without a blank."
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,15 @@ class Sentence:
 def type_sentence(model: ModelWorker) -> str:
     source = model.source
     usual = TO_CONTINUE if source.family.causal else TO_FILL
-    label = "The start of a sentence" if source.family.causal else "A sentence, with _ in place of one word"
+    label = "The start of a sentence" if source.family.causal else "A sentence, with _ for a word to guess"
     limit = f"at most {most_tokens(source)} tokens"
     with st.container(key="pretrained-sentence"):
         text = st.text_input(
             f"{label} ({limit})",
             placeholder=usual,
             help=f"Type in English, then press Enter. A token is a word or a piece of one. The limit is "
-            f"{most_tokens(source)} tokens, and {MOST_CHARACTERS:,} characters.",
+            f"{most_tokens(source)} tokens, and {MOST_CHARACTERS:,} characters."
+            + ("" if source.family.causal else " For a pair of sentences, put [SEP] between them."),
             **SENTENCE.value(f"pretrained-text-{source.family.title}", str, str, usual),
         )
     return text.strip() or usual
@@ -54,13 +56,17 @@ def read_sentence(model: ModelWorker, text: str) -> Sentence:
 
 def guess(read: Sentence) -> None:
     source = read.model.source
-    tokens, guesses = sentence.tokens(source, read.seen), sentence.guesses(source, read.seen)
-    show_abreast({"tokens": tokens, "guesses": guesses}, HEIGHT, [1.2, 1])
+    tokens = sentence.tokens(source, read.seen)
+    if read.seen.guesses:
+        show_abreast({"tokens": tokens, "guesses": sentence.guesses(source, read.seen)}, HEIGHT, [1.2, 1])
+    else:
+        st.info(plain(NO_BLANK))
+        show_abreast({"tokens": tokens}, HEIGHT)
 
 
 def all_heads(read: Sentence) -> None:
     focus = _focus(read)
-    attention.all_heads(focus, HEAD_KEY, sentence.matrix_sentence(read.model.source, read.seen, focus.head), HEIGHT)
+    attention.all_heads(focus, HEAD_KEY, sentence.matrix_sentence(read.seen, focus.head), HEIGHT)
 
 
 def one_query(read: Sentence) -> None:
@@ -72,6 +78,9 @@ def allowed(read: Sentence) -> None:
 
 
 def switch_off(read: Sentence) -> None:
+    if not read.seen.guesses:
+        st.info(plain(NO_BLANK))
+        return
     focus, state, visitor = _focus(read), st.session_state, current_visitor()
     if state.get("pretrained-scored") != (read.model.source, read.text):
         state.update({"pretrained-scored": (read.model.source, read.text), "pretrained-scores": {}})
