@@ -2,6 +2,7 @@
 
 import base64
 import math
+import os
 import re
 import shutil
 from collections import Counter
@@ -100,6 +101,8 @@ def test_a_lesson_can_race_on_any_task(counting, task):
         ("a dot.svg", "no dot.svg", "Part 1: The picture 'no dot.svg' cannot be read"),
         ("a dot.svg", "../a dot.svg", "outside the lesson's folder"),
         ("a dot.svg", "bad.toml", "must be one of: .png"),
+        ("a dot.svg", "a%00dot.svg", "has a NUL character"),
+        ("a dot.svg", "x" * 5000 + ".png", "cannot be read"),
         ("attention?view=mask", "moon", "Part 2: view: Unknown page 'moon'"),
         ("attention?view=mask", "lessons", "Unknown page 'lessons'"),
         ("attention?view=mask", "http://[", "is not a link"),
@@ -127,6 +130,32 @@ def test_a_broken_file_of_format_2_is_named_with_its_cause(tmp_path, old, new, c
     (folder / "bad.toml").write_text((SAMPLES / "format-2.toml").read_text().replace(old, new), encoding="utf-8")
     lessons, (problem,) = read_lessons(folder)
     assert list(lessons) == ["format-1", "format-2"] and "bad.toml" in problem and cause in problem
+
+
+def problems_with(folder, *names):
+    """The problems of a lesson with a part for each picture, beside one that works."""
+    shutil.copy(SAMPLES / "format-1.toml", folder)
+    parts = "".join(f'[[parts]]\ntitle = "A"\ntext = "![]({name})"\n' for name in names)
+    (folder / "pictures.toml").write_text(f'format = 2\ntitle = "A"\n{parts}', encoding="utf-8")
+    lessons, problems = read_lessons(folder)
+    assert "format-1" in lessons
+    return " ".join(problems)
+
+
+def test_a_lessons_pictures_have_a_limit_together(tmp_path):
+    (tmp_path / "a.png").write_bytes(bytes(10 * 2**20))
+    assert not problems_with(tmp_path, *["a.png"] * 5)
+    assert "Part 6: With 'a.png', the lesson's pictures come to over 50 MB" in problems_with(tmp_path, *["a.png"] * 6)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs links and pipes")
+def test_a_picture_that_is_no_file_spoils_only_its_lesson(tmp_path):
+    (tmp_path / "loop.png").symlink_to("loop.png")
+    os.mkfifo(tmp_path / "pipe.png")
+    assert "'loop.png' cannot be read" in problems_with(tmp_path, "loop.png")
+    assert "'loop.png/a.png' cannot be read" in problems_with(tmp_path, "loop.png/a.png")
+    assert "is not a file" in problems_with(tmp_path, "pipe.png")
+    assert "NUL" in problems_with(tmp_path, r"a\u0000.png")
 
 
 @pytest.mark.parametrize(

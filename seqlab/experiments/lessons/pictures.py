@@ -1,14 +1,16 @@
 """A lesson's pictures lie in its folder, and travel to the browser inside the text."""
 
 import base64
+import os
 import re
+from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
 from urllib.parse import unquote
 
 from seqlab.settings import InputError, quoted
 
-LARGEST_MB = 10
+LARGEST_MB, ALL_TOGETHER_MB = 10, 50
 TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".webp": "webp", ".svg": "svg+xml"}
 
 # Code comes first, so that a picture's syntax can be shown in it. A file's name may hold a pair of brackets.
@@ -19,9 +21,14 @@ _CODE_OR_PICTURE = re.compile(
 )
 
 
-def check_pictures(text: str, folder: Path) -> None:
-    for found in _CODE_OR_PICTURE.finditer(text):
-        _file_of(found, folder)
+def check_pictures(texts: Iterable[str], folder: Path, earlier: int = 0) -> int:
+    """Returns their bytes and the lesson's `earlier` ones. A picture counts each time, since each use is sent."""
+    for found in (found for text in texts for found in _CODE_OR_PICTURE.finditer(text)):
+        if (file := _file_of(found, folder)) and (earlier := earlier + file.stat().st_size) > ALL_TOGETHER_MB * 2**20:
+            raise InputError(
+                f"With {quoted(file.name)}, the lesson's pictures come to over {ALL_TOGETHER_MB} MB. Save them smaller."
+            )
+    return earlier
 
 
 def with_pictures(text: str, folder: Path) -> str:
@@ -39,12 +46,17 @@ def _file_of(found: re.Match[str], folder: Path) -> Path | None:
     name = (found["name"] or "").strip().strip("<>").replace("\\", "/")
     if not name or name.lower().startswith(("https://", "http://", "data:")):
         return None
+    if "\0" in unquote(name):
+        raise InputError(f"The picture {quoted(name)} has a NUL character in its name. Take that out.")
     try:
-        file = (folder / (name if (folder / name).exists() else unquote(name))).resolve()
+        # On a loop of links, `Path.resolve` raises another error in each version of Python.
+        file = Path(os.path.realpath(folder / (name if (folder / name).exists() else unquote(name))))
         if not file.is_relative_to(folder.resolve()):
             raise InputError(f"The picture {quoted(name)} lies outside the lesson's folder. Copy it there.")
         if file.suffix.lower() not in TYPES:
             raise InputError(f"The picture {quoted(name)} must be one of: {', '.join(TYPES)}.")
+        if file.exists() and not file.is_file():  # opening a pipe would wait for ever
+            raise InputError(f"The picture {quoted(name)} is not a file.")
         with file.open("rb"):
             if file.stat().st_size > LARGEST_MB * 2**20:
                 raise InputError(f"The picture {quoted(name)} is over {LARGEST_MB} MB. Save it smaller.")

@@ -50,10 +50,10 @@ def _read(file: Path) -> Lesson:
         raise InputError(f"It cannot be read: {error.strerror}.") from None
     if isinstance(found, str):
         raise InputError(found)
+    size = 0
     for number, part in enumerate(found.parts if found.is_markdown else (), 1):
         with within(f"Part {number}"):
-            for text in part.texts:
-                check_pictures(text, file.parent)
+            size = check_pictures(part.texts, file.parent, size)
     return found
 
 
