@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from seqlab import cli
-from seqlab.experiments.claims.record import origin_here
+from seqlab.experiments.records import origin_here
 from seqlab.wording import percent
 
 SHEET = Path(__file__).resolve().parents[1] / "docs" / "homework.md"

@@ -10,7 +10,8 @@ from typing import Any
 
 from seqlab.experiments.claims.base import Claim
 from seqlab.experiments.claims.catalogue import choose_claims
-from seqlab.experiments.claims.record import FORMAT, Attempt, attempt, origin_here, plain_rows
+from seqlab.experiments.claims.record import FORMAT, Attempt, attempt, plain_rows
+from seqlab.experiments.records import origin_here
 from seqlab.experiments.unattended import lab_with_progress, terminal_server
 
 WIDTH = 100

@@ -2,7 +2,6 @@
 
 import logging
 import threading
-import time
 from collections.abc import Callable, Iterable
 from typing import Generic, TypeVar
 
@@ -20,14 +19,42 @@ class Experiment(Lab, Generic[Found]):
     repeatable = True
 
     def __init__(
-        self, server: Server, visitor: Visitor, work: Callable[[Lab], Iterable[Found]], fresh: bool = False
+        self,
+        server: Server,
+        visitor: Visitor,
+        work: Callable[[Lab], Iterable[Found]],
+        fresh: bool = False,
+        order: int = 0,
     ) -> None:
         super().__init__(server, visitor, fresh)
+        self.order = order
         self.found: list[Found] = []  # all that `work` has yielded
+        self._earlier: list[Found] = []  # what the experiments that it replaced had found
+        self._whole: Found | None = None  # the final result of the last of those that was complete
         self.problem = ""  # why it failed, for the user
-        self.running, self.complete, self.started = True, False, time.monotonic()
+        self.running, self.complete = True, False
         self._thread = threading.Thread(target=self._run, args=(work,), name="seqlab experiment", daemon=True)
         self._thread.start()
+
+    def take_over(self, earlier: "Experiment[Found]") -> None:
+        """Before it replaces the same experiment, so that starting again and stopping loses nothing."""
+        self._earlier, self._whole = earlier.items, earlier.latest if earlier.complete else earlier._whole
+
+    @property
+    def items(self) -> list[Found]:
+        """For work that yields separate items, always in one order. An earlier item stands until it is found again."""
+        found = list(self.found)
+        return found + self._earlier[len(found) :]
+
+    @property
+    def latest(self) -> Found | None:
+        """For work that yields its whole result so far."""
+        return self._whole if self.fell_back else self.found[-1] if self.found else None
+
+    @property
+    def fell_back(self) -> bool:
+        """Whether it ended early, so that an earlier complete result still stands."""
+        return self._whole is not None and not (self.running or self.complete)
 
     def wait(self, seconds: float) -> None:
         """For it to end, but no longer than this."""

@@ -46,6 +46,7 @@ class Lab(View):
         self.finished: dict[RunConfig, Run] = {}  # replaced whole as runs finish, so a page may read it live
         self.done = self.total = 0  # runs and calls so far asked for
         self.reused = 0  # runs that were trained earlier
+        self.order = 0  # its runs wait for the visitor's jobs of a lower order
         self.stopping = False
         self._on_progress = on_progress
 
@@ -88,6 +89,7 @@ class Lab(View):
             while waiting or active:
                 while waiting and len(active) <= self.server.scheduler.side_by_side:  # one spare keeps the workers busy
                     active.append(Hold(self, Run.untrained(waiting.popleft()), "fresh" if self.fresh else "shared"))
+                    active[-1].order = self.order
                     active[-1].train_until(active[-1].run.config.steps)
                 self._take_finished(active)
                 yield so_far()

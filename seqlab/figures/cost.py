@@ -51,8 +51,6 @@ def slope(figure: Figure, model: str) -> float | None:
     own = figure.rows[figure.rows["series"] == label_of(model)]
     if own.empty:
         return None
-    kernels = own["note"].str.removesuffix(DISTURBED)
-    own = own[kernels == kernels.iloc[-1]]  # the compiled kernels may arrive midway
     return fitted_slope(list(own["x"]), list(own["y"]))
 
 

@@ -62,7 +62,7 @@ def _name(model: str, stroke: Stroke) -> str:
 
 def _kernels(model: str, points: Sequence[Point]) -> str:
     names = dict.fromkeys(point.timing.kernel for point in points if point.model == model and point.timing)
-    return escape(", then ".join(names).replace("Numba products", "torch, with Numba linear layers")) or "–"
+    return escape(", ".join(names).replace("Numba products", "torch, with Numba linear layers")) or "–"
 
 
 def _slope(figure: Figure, model: str) -> str:

@@ -27,7 +27,7 @@ def by_length(
 ) -> Figure:
     """With `single_seeds`, each run is a dot that can be clicked. A run that has not finished is a ring."""
     grid, config, objective = results.grid, results.config, objective_of(results.config)
-    retrained, lengths = results.retests is None, _lengths(results)
+    retrained, lengths = results.retests is None, tested_lengths(results)
     rows: list[dict[str, object]] = [{"role": "level", "series": percent(REACHED), "y": REACHED}]
     for length in lengths:
         guess = baseline_of(config, length)
@@ -88,7 +88,7 @@ def reach_text(results: Results, entrant: Entrant) -> str:
 
 def is_finished(results: Results, entrant: Entrant) -> bool:
     """Whether every seed has a score at every length. Until then the entrant's reach can move either way."""
-    return int((results.scores["entrant"] == entrant).sum()) == len(results.grid.seeds) * len(_lengths(results))
+    return int((results.scores["entrant"] == entrant).sum()) == len(results.grid.seeds) * len(tested_lengths(results))
 
 
 def reach_table(results: Results) -> str:
@@ -105,7 +105,7 @@ def _unit(grid: Grid) -> str:
     return "distance" if TASKS[grid.task].length_is_distance else "length"
 
 
-def _lengths(results: Results) -> list[int]:
+def tested_lengths(results: Results) -> list[int]:
     if results.retests is None:
         return list(results.grid.lengths)
     return sorted({length for found in results.retests.values() for length in found} or retest_lengths(results.config))
@@ -131,11 +131,14 @@ def _where_they_fail(results: Results) -> str:
         verbs = ("is already", "are already") if length == results.grid.lengths[0] else ("first falls", "first fall")
         later = "".join(f", {the(others)} at {at}" for at, others in rest)
         sentences.append(f"{they(labels, *verbs)} under {goal} at {unit} {length}{later}.")
-    for entrant, length in first_failures(results).items():
-        if again := [x for x, score in results.medians(entrant).items() if length and x > length and score >= REACHED]:
-            sentences.append(f"{they([entrant.label], 'passes', '')} again at {max(again)}.")
     for length, labels in sorted(holding.items()):
         sentences.append(f"{they(labels, 'stays', 'stay')} above {'it' if failing else goal} up to {unit} {length}.")
+    for entrant, length in first_failures(results).items():
+        if again := [x for x, score in results.medians(entrant).items() if length and x > length and score >= REACHED]:
+            own = results.scores[(results.scores["entrant"] == entrant) & (results.scores["tested"] == max(again))]
+            passed = int((own["score"] >= REACHED).sum())
+            luck = f", but on only {passed} of {len(own)} seeds" if passed < len(own) else ""
+            sentences.append(f"{they([entrant.label], 'passes', 'pass')} again at {max(again)}{luck}.")
     return " ".join(sentences)
 
 

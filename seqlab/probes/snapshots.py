@@ -21,12 +21,6 @@ def gradients(config: RunConfig, weights: Array) -> pd.DataFrame:
     return gradient_by_distance(model_with(config, weights), held_out(config))
 
 
-def relative_gradients(config: RunConfig, weights: Array) -> dict[int, float]:
-    """Distance -> the gradient for the input there, as a multiple of that at distance 1."""
-    norms = gradients(config, weights).set_index("distance")["input"]
-    return {distance: float(ratio) for distance, ratio in sorted(dict(norms / norms[1]).items()) if distance >= 1}
-
-
 def scores_at(
     config: RunConfig, weights: Array, lengths: Sequence[int], examples: int = RETEST_SIZE
 ) -> dict[int, float]:

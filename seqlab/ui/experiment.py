@@ -32,22 +32,27 @@ def run_button(key: Hashable, work: Callable[[Lab], Iterable[Found]], label: str
 
 def start_button(key: Hashable, make: Callable[..., Experiment[Found]], label: str = "Run") -> Experiment[Found] | None:
     """`make` takes the server, the visitor and `fresh`."""
-    experiment, server, visitor = find_experiment(key), shared_server(), current_visitor()
+    experiment = find_experiment(key)
     again = bool(experiment and experiment.complete)
-
-    def start() -> None:
-        try:
-            watch(started := make(server, visitor, fresh=again))  # first: a crowded server drops what no tab shows
-            server.add(key, started)
-        except InputError as error:
-            session.complain(f"{error} It was not run.")
-
     if experiment and experiment.running:
         st.button("Stop", icon=":material/stop:", on_click=experiment.close, key=f"stop-{hash(key)}")
     else:
         look: dict[str, Any] = {"icon": ":material/play_arrow:", "type": "secondary" if again else "primary"}
-        st.button("Rerun" if again else label, on_click=start, key=f"run-{hash(key)}", **look)
+        st.button("Rerun" if again else label, on_click=start, args=(key, make, again), key=f"run-{hash(key)}", **look)
     return experiment
+
+
+def start(key: Hashable, make: Callable[..., Experiment[Found]], fresh: bool = False) -> None:
+    server, earlier = shared_server(), find_experiment(key)
+    try:
+        started = make(server, current_visitor(), fresh=fresh)
+    except InputError as error:
+        session.complain(f"{error} It was not run.")
+        return
+    if earlier:
+        started.take_over(earlier)
+    watch(started)  # first: a crowded server drops what no tab shows
+    server.add(key, started)
 
 
 def follow(experiment: Experiment[Any] | None, draw: Callable[[], None], every: float = TICK_SECONDS) -> None:
@@ -70,6 +75,7 @@ def experiment_progress(experiment: Experiment[Any] | None, idle: str = "Not run
         return
     state = "Running" if experiment.running else "Finished" if experiment.complete else "Stopped"
     reused = f" · {experiment.reused} trained earlier" if experiment.reused else ""
+    reused = " · the finished result is kept" if experiment.fell_back else reused
     queue = queue_text() if experiment.running else ""
     share = min(experiment.done / max(experiment.total, 1), 1.0)
     st.progress(share, f"**{state}** · {experiment.done} of {experiment.total}{reused}{queue}")

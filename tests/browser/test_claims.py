@@ -33,3 +33,12 @@ def test_on_a_phone_a_chosen_claim_comes_into_view(shared_server, page):
     page.locator(".st-key-claim-gates button").click()
     expect(verdict).to_contain_text("The LSTM reaches")
     expect(verdict).to_be_in_viewport()
+
+
+def test_the_lowest_row_opens_with_its_verdict_in_view(shared_server, page):
+    page.goto(f"{shared_server.url}/claims")
+    page.get_by_text("At scale").scroll_into_view_if_needed()
+    (lowest := page.locator(".st-key-claim-time-series button")).click()
+    expect(page.locator(".st-key-claim-verdict")).to_contain_text("squared error")
+    expect(page.locator(".st-key-claim-verdict")).to_be_in_viewport(ratio=1)
+    expect(lowest).to_be_in_viewport()

@@ -11,8 +11,10 @@ def test_derived_charts_need_no_run_and_measured_ones_fill_live(server, page):
     page.set_default_timeout(PATIENCE_MS)
     page.goto(f"{server.url}/cost")
     expect(curves(page, "cost-step-derived-0")).to_have_count(3)
-    expect(curves(page, "cost-step-measured-0")).to_have_count(0)
+    expect(curves(page, "cost-step-measured-0")).to_have_count(3)
+    expect(page.locator(".st-key-cost-measured")).to_contain_text("Recorded on")
     button(page, "Measure").click()
+    expect(page.locator(".st-key-cost-measured")).to_contain_text("Live: measured on")
     for panel in ("cost-step-measured-0", "cost-step-measured-1"):
         expect(curves(page, panel)).to_have_count(3)
     expect(page.locator(".cost-table")).to_contain_text("Numba")
@@ -23,7 +25,6 @@ def test_derived_charts_need_no_run_and_measured_ones_fill_live(server, page):
 
     page.get_by_role("tab", name="Token by token").click()
     expect(curves(page, "cost-token-derived-0")).to_have_count(3)
-    button(page, "Measure").click()
     expect(curves(page, "cost-token-measured-0")).to_have_count(3)
 
     page.get_by_role("tab", name="Threads and GPU").click()

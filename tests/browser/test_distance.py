@@ -17,7 +17,11 @@ expect.set_options(timeout=PATIENCE_MS)
 def test_a_sweep_fills_its_chart_and_a_dot_opens_its_run(shared_server, page):
     page.set_default_timeout(PATIENCE_MS)
     page.goto(f"{shared_server.url}/distance")
+    expect(page.locator(".st-key-sweep .mark-symbol path").first).to_be_attached()  # with no click
     page.get_by_role("slider", name="Longest").press("Home")
+    expect(page.get_by_text("Still running")).to_be_visible()
+    button(page, "Stop").click()
+    expect(page.get_by_text("Still running")).to_have_count(0)
     expect(page.locator(".st-key-sweep")).not_to_contain_text("128")
     button(page, "Run").click()
     wait_for_status(page, "Finished")

@@ -7,8 +7,9 @@ import pytest
 
 from seqlab.cli import main
 from seqlab.experiments.claims.catalogue import CLAIMS, choose_claims
-from seqlab.experiments.claims.record import read_record, record_file
+from seqlab.experiments.claims.record import read_record
 from seqlab.experiments.lab import Failed
+from seqlab.experiments.records import shipped
 
 
 def test_json_is_one_object_whose_verdict_follows_from_its_evidence(capsys):
@@ -22,7 +23,7 @@ def test_json_is_one_object_whose_verdict_follows_from_its_evidence(capsys):
 
 
 def test_a_timing_has_a_verdict_of_its_own_beside_the_fields_of_format_1(capsys, monkeypatch):
-    recorded = read_record(record_file())["quadratic-cost"]
+    recorded = read_record(shipped("claims"))["quadratic-cost"]
     monkeypatch.setitem(CLAIMS, "quadratic-cost", replace(recorded.claim, measure=lambda lab: recorded.evidence))
     assert main(["claims", "--only", "13", "--json"]) == 0
     found = json.loads(capsys.readouterr().out)

@@ -8,7 +8,8 @@ from pandas.testing import assert_frame_equal
 
 from seqlab.experiments.claims.catalogue import CLAIMS
 from seqlab.experiments.claims.evidence import table
-from seqlab.experiments.claims.record import Origin, Result, read_record, record_file, write_record
+from seqlab.experiments.claims.record import Result, read_record, write_record
+from seqlab.experiments.records import Origin, shipped
 from seqlab.settings import InputError
 
 ORIGIN = Origin("An abacus", {"torch": "1.0"}, "2001-02-03")
@@ -57,7 +58,7 @@ def test_a_cut_or_missing_record_is_refused(file):
 
 
 def test_the_shipped_record_has_three_seeds_for_every_panel_of_every_claim():
-    results = read_record(record_file())
+    results = read_record(shipped("claims"))
     assert list(results) == list(CLAIMS)
     for result in results.values():
         if result.finding.verdict == "not testable on this machine":

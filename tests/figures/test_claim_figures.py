@@ -6,7 +6,8 @@ import pytest
 
 from seqlab.experiments.claims.base import Plot
 from seqlab.experiments.claims.evidence import table
-from seqlab.experiments.claims.record import read_record, record_file
+from seqlab.experiments.claims.record import read_record
+from seqlab.experiments.records import shipped
 from seqlab.figures.claims import figure_of, seed_table
 
 PERCENT = r"−?[\d.]+%"
@@ -14,7 +15,7 @@ PERCENT = r"−?[\d.]+%"
 
 def test_both_ends_of_a_findings_range_stand_in_one_row_of_its_tables():
     ranges = []
-    for result in read_record(record_file()).values():
+    for result in read_record(shipped("claims")).values():
         tables = [seed_table(plot, result.shown) for plot in result.claim.plots]
         rows = [set(re.findall(PERCENT, " ".join(row))) for seeds in tables for row in seeds.to_numpy()]
         for ends in re.findall(f"({PERCENT}) to ({PERCENT})", result.finding.why):
@@ -37,7 +38,7 @@ def test_zero_on_a_log_axis_is_kept_and_counts_as_the_smallest():
 
 
 def test_a_findings_slopes_are_those_of_the_table_of_seeds():
-    result = read_record(record_file())["quadratic-cost"]
+    result = read_record(shipped("claims"))["quadratic-cost"]
     rows = seed_table(result.claim.plots[-1], result.shown).to_numpy()
     assert len(rows) == 3
     for model, *slopes in rows:

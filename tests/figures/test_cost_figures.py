@@ -29,11 +29,6 @@ def test_models_are_compared_at_the_longest_length_that_all_reached():
     assert tables.skipped(points) == ["Transformer is skipped from 256 on: reason 256."]
 
 
-def test_a_slope_never_spans_two_kernels():
-    points = [point("gru", 64, 1), point("gru", 128, 2), point("gru", 256, 0.1, kernel="Numba time loop")]
-    assert figures.slope(figures.times(figures.STEP_TIME, points, MODELS), "gru") is None
-
-
 def test_threads_and_the_gpu_have_a_chart_each():
     points = [point("lstm", 1, 1), point("lstm", 2, 0.625), point("lstm", GPU, 0.1)]
     assert figures.thread_gain(points, [1, 2], MODELS).sentence == "On 2 threads, 1.6× (LSTM)."

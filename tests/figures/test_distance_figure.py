@@ -75,9 +75,18 @@ def test_a_race_and_a_sweep_retest_alike(counting):
 def test_a_retest_says_where_a_model_works(own, others, words):
     grid = Grid(Setup.from_query({"task": "recall", "models": "gru", "length": "8", "steps": "1"})[0])
     ((cell, config),) = grid.configs.items()
+    retests = {cell: dict(zip((4, 16, 32, 8), [*others, 0], strict=True))}
+    assert distance.by_length(Results(grid, {cell: scoring(config, own)}, retests)).sentence == f"The GRU {words}."
+
+
+def test_a_curve_that_climbs_back_says_on_how_many_seeds():
+    grid = Grid(Setup.from_query({"task": "recall", "models": "rnn", "steps": "1"})[0], (4, 8, 16), (0, 1, 2))
+    scores = {4: (1, 1, 1), 8: (0.2, 0.3, 1), 16: (1, 0.2, 1)}
+    runs = {cell: scoring(config, scores[cell.length][cell.seed]) for cell, config in grid.configs.items()}
+    assert "passes again at 16, but on only 2 of 3 seeds." in distance.by_length(Results(grid, runs)).sentence
+
+
+def scoring(config, accuracy):
     state = replace(initial_state(config), step=1)
-    log = Log(evaluations=[Evaluation(1, 0, {"accuracy": own}, {})], snapshots=[Snapshot(1, state.weights)])
-    results = Results(
-        grid, {cell: Run(config, state, log)}, {cell: dict(zip((4, 16, 32, 8), [*others, 0], strict=True))}
-    )
-    assert distance.by_length(results).sentence == f"The GRU {words}."
+    log = Log(evaluations=[Evaluation(1, 0, {"accuracy": accuracy}, {})], snapshots=[Snapshot(1, state.weights)])
+    return Run(config, state, log)

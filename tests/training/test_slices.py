@@ -10,7 +10,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from seqlab import train
-from seqlab.probes.snapshots import retests
+from seqlab.probes.snapshots import scores_at
 from seqlab.training import Log, advance, history, initial_state, model_with, slices, status_of, summarise
 from seqlab.training.examples import held_out
 from seqlab.training.scoring import score
@@ -111,8 +111,7 @@ def test_a_snapshot_holds_the_weights_that_were_scored(tiny):
     for snapshot in log.snapshots:
         model = model_with(config, snapshot.weights)
         assert score(model, held_out(config))[0] == scores[snapshot.step]
-        found = retests(config, snapshot.weights)
-        assert list(found) == [2, 4, 12, 16]
+        found = scores_at(config, snapshot.weights, [16])
         assert found[16] == score(model, held_out(config, 16, 128))[0]["accuracy"]
 
 

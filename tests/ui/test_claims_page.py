@@ -8,7 +8,7 @@ from streamlit.testing.v1 import AppTest
 from seqlab.experiments.claims.base import Plot
 from seqlab.experiments.claims.catalogue import CLAIMS
 from seqlab.experiments.claims.evidence import table
-from seqlab.experiments.lab import Failed
+from seqlab.experiments.lab import Failed, Stopped
 from seqlab.figures.claims import figure_of, seed_table
 from seqlab.folders import find_app
 from seqlab.runs.server import shared_server
@@ -18,6 +18,11 @@ from tests.waiting import wait_until
 
 def open_page():
     return AppTest.from_file(find_app(), default_timeout=60).switch_page("pages/claims.py").run()
+
+
+def press_when_offered(app, label):
+    wait_until(lambda: label in [button.label for button in app.run().button])
+    next(button for button in app.button if button.label == label).click().run()
 
 
 def test_every_cell_names_its_verdict_and_opens_its_evidence():
@@ -75,6 +80,23 @@ def test_run_all_goes_on_after_a_failure_and_its_results_are_that_visitors_alone
     assert "not supported here" in app.button("claim-vanishing").label
     assert app.caption[0].value.startswith("Live")
     assert open_page().caption[0].value.startswith("Recorded")
+
+
+def test_a_rerun_that_is_stopped_keeps_the_finished_result(monkeypatch):
+    def measure(lab):
+        if measured:
+            wait_until(lambda: lab.stopping)
+            raise Stopped
+        measured.append(lab)
+        return table(("gradient", "rnn", 64, seed, 0.5, "") for seed in range(3))
+
+    measured = []
+    monkeypatch.setitem(CLAIMS, "vanishing", replace(CLAIMS["vanishing"], measure=measure))
+    app = open_page()
+    for label in ("Run", "Rerun", "Stop", "Run", "Stop"):
+        press_when_offered(app, label)
+    wait_until(lambda: "Run" in [button.label for button in app.run().button])
+    assert app.caption[0].value.startswith("Live") and "not supported here" in app.button("claim-vanishing").label
 
 
 def test_unsolved_seeds_rank_last_and_are_counted():

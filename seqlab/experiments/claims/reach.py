@@ -79,7 +79,7 @@ def measure_gates(lab: Lab) -> pd.DataFrame:
 
 def judge_gates(evidence: pd.DataFrame) -> Finding:
     rnn, lstm, untuned = (reach(evidence, series) for series in ("rnn", "lstm", TORCH_LSTM))
-    start = " So gates alone are not enough: they must start out set to keep." if lstm > rnn >= untuned else ""
+    start = " So gates alone are not enough: they must start out set to remember." if lstm > rnn >= untuned else ""
     return Finding(
         verdict_of([lstm > rnn]),
         f"The LSTM reaches distance {lstm} and the RNN {rnn}; the farthest tried is {FAR}. That LSTM has the "
@@ -184,11 +184,11 @@ CLAIMS = (
         4,
         "Long range",
         "recurrent",
-        "LSTM gates extend the reach, if they start out set to keep.",
+        "LSTM gates extend the reach, if they start out set to remember.",
         f"Retrain an RNN and an LSTM of the same size {RETRAINED}. A model's reach is the largest distance up to which "
         f"its median seed scores {REACHED:.0%}. Supported if the LSTM, with the chrono start, reaches at least "
         "twice as far; otherwise not supported. The LSTM with torch's start is there for comparison. "
-        "The chrono start is seqlab's default, and sets the gates to keep.",
+        "The chrono start is seqlab's default, and sets the gates to remember.",
         measure_gates,
         judge_gates,
         (ACCURACY_PLOT,),

@@ -1,7 +1,7 @@
 """The kinds of experiment that a part may ask for. Each measures a grid, and names the view that shows it."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from seqlab.config import Options, RunConfig, baseline_of, vocabulary_of
@@ -176,8 +176,8 @@ def _on(page: str, **parameters: str) -> Callable[[Plan], Link]:
     return lambda plan: Link(page, parameters)
 
 
-def _retest_view(plan: Plan) -> Link:
-    return Link("Race", {"panel": "distance", "distance": "retest", "tested": ",".join(map(str, plan.lengths))})
+def retest_view(lengths: Iterable[int]) -> Link:
+    return Link("Race", {"panel": "distance", "distance": "retest", "tested": ",".join(map(str, lengths))})
 
 
 def _arithmetic_view(plan: Plan) -> Link:
@@ -200,7 +200,7 @@ KINDS = {
     "race": Kind(_race, _on("Race", panel="speed"), _OF_A_RUN),
     "speed": Kind(_race, _on("Race", panel="speed", against="seconds"), _OF_A_RUN),
     "retrain": Kind(_retrain, _on("Race", panel="distance", distance="trained"), (), (SCORE,), at_each_length=True),
-    "retest": Kind(_retest, _retest_view, (), (SCORE,)),
+    "retest": Kind(_retest, lambda plan: retest_view(plan.lengths), (), (SCORE,)),
     "gradient": Kind(_gradient, _on("Gradients", view="distance"), ("gradient", "signal"), trains=False),
     "memory": Kind(_memory, _on("Memory", view="change"), _OF_A_CHANGE, suits=_has_a_first_token_to_change),
     "attention": Kind(_attention, _on("Race", panel="attention"), (*_OF_A_RUN, "needed"), suits=attends),

@@ -15,12 +15,14 @@ from seqlab.ui.shell import PAGES
 from seqlab.ui.text import plain
 from seqlab.ui.widgets import question, show_chart
 
-# Where the detail lies under the table, as on a phone, a tap would otherwise seem to do nothing.
+# Brings the chosen claim's verdict into view. The detail scrolls by itself, or on a phone lies under the table.
 SCROLL_TO_DETAIL = """<script>
 window.scrollToClaim ??= document.addEventListener("click", (event) => {
   const table = event.target.closest(".st-key-claims-table button")?.closest(".st-key-claims-table");
+  if (!table) return;
   const detail = document.querySelector(".st-key-claim-detail");
-  if (table && detail.getBoundingClientRect().top >= table.getBoundingClientRect().bottom) detail.scrollIntoView();
+  detail.closest('[data-testid="stColumn"]').scrollTop = 0;
+  if (detail.getBoundingClientRect().top >= table.getBoundingClientRect().bottom) detail.scrollIntoView();
 }) ?? true;
 </script>"""
 
@@ -48,7 +50,7 @@ def _verdict(result: Result) -> None:
         st.markdown(f"{basis}{badge(finding.verdict)} {plain(finding.why)}")
         if finding.timing:
             st.markdown(f"**By timing** {badge(finding.timing.verdict)} {plain(finding.timing.why)}")
-        st.caption(plain(_origin(result)))
+        st.caption(plain(result.origin.label(result.recorded)))
 
 
 def _controls(race: Race, claim: Claim, result: Result | None) -> None:
@@ -71,12 +73,6 @@ def _controls(race: Race, claim: Claim, result: Result | None) -> None:
             open_setup(setup, claim.page, results.latest(claim)[1], train=claim.trained)
         if experiment:
             follow(experiment, lambda: experiment_progress(experiment))
-
-
-def _origin(result: Result) -> str:
-    origin = result.origin
-    where = f"on {origin.hardware}, torch {origin.versions.get('torch', 'unknown')}, {origin.date}."
-    return f"Recorded {where}" if result.recorded else f"Live: measured {where}"
 
 
 def _panel(result: Result, plot: Plot) -> None:

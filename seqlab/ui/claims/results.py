@@ -5,9 +5,10 @@ from functools import cache, partial
 
 from seqlab.experiments.claims.base import Claim
 from seqlab.experiments.claims.catalogue import CLAIMS
-from seqlab.experiments.claims.record import Attempt, Result, attempt, read_record, record_file
+from seqlab.experiments.claims.record import Attempt, Result, attempt, read_record
 from seqlab.experiments.experiment import Experiment
 from seqlab.experiments.lab import Failed, Lab
+from seqlab.experiments.records import shipped
 from seqlab.settings import InputError
 from seqlab.ui.experiment import find_experiment, run_button
 from seqlab.ui.visitor import current_visitor
@@ -17,7 +18,7 @@ from seqlab.ui.visitor import current_visitor
 def recorded() -> tuple[dict[str, Result], str]:
     """The recorded results, or none and the reason."""
     try:
-        return read_record(record_file()), ""
+        return read_record(shipped("claims")), ""
     except InputError as error:
         return {}, str(error)
 
@@ -35,12 +36,16 @@ def result_of(claim: Claim) -> Result | None:
 
 def latest(claim: Claim) -> tuple[Result | None, Lab | None]:
     """What this visitor measured last, alone or with Run all, and the experiment that holds its runs."""
-    experiments = filter(None, (_find([claim]), _find(runnable())))
-    for experiment in sorted(experiments, key=lambda one: one.started, reverse=True):
-        for made in experiment.found:
-            if made.claim.id == claim.id and made.result:
-                return made.result, experiment
-    return None, None
+    attempts = [
+        (made, experiment)
+        for experiment in filter(None, (_find([claim]), _find(runnable())))
+        for made in experiment.items
+        if made.claim.id == claim.id and made.result
+    ]
+    if not attempts:
+        return None, None
+    made, experiment = max(attempts, key=lambda pair: pair[0].ended)
+    return made.result, experiment
 
 
 def claims_button(claims: Sequence[Claim], label: str = "Run") -> Experiment[Attempt] | None:

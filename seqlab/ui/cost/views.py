@@ -1,25 +1,30 @@
 """One function for each tab of the page: its controls, then what was measured beside what was derived."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
+from html import escape
+from typing import Any, NamedTuple
 
 import streamlit as st
 
 from seqlab.experiments import cost
 from seqlab.experiments.cost import LENGTHS, Point, Workload
+from seqlab.experiments.cost_record import Costs, name_of, read_costs
 from seqlab.experiments.lab import Lab
+from seqlab.experiments.records import origin_here, shipped
 from seqlab.figures import cost as figures
 from seqlab.figures import cost_arithmetic as counted
 from seqlab.figures import cost_tables as tables
 from seqlab.figures.figure import Figure
 from seqlab.figures.legend import legend
 from seqlab.probes.cost import FITTED_POINTS
-from seqlab.training.devices import available_devices, device_name
+from seqlab.settings import InputError
 from seqlab.ui.cost import controls
 from seqlab.ui.experiment import experiment_progress, follow, run_button
 from seqlab.ui.text import plain
 from seqlab.ui.visitor import current_visitor
-from seqlab.ui.widgets import question, show_chart, show_figure
+from seqlab.ui.widgets import describe_exports, question, show_chart, show_figure
+from seqlab.wording import listed
 
 REDRAW_SECONDS = 2.0  # rarely, because the browser disturbs the timings
 
@@ -28,6 +33,13 @@ SLOPES = (
     "leaves the cost as it is, 1 doubles it and 2 makes it four times as large."
 )
 PRESENTER_ONLY = "A timing holds up the whole class, so only the presenter can measure."
+ONE_CORE = "This machine has one core and no GPU, so there is nothing to share the work with."
+
+
+class Measured(NamedTuple):
+    points: Sequence[Point]
+    label: str  # where and when; '' if there are no points, and this visitor can take none
+    live: bool = False
 
 
 def by_length() -> None:
@@ -36,14 +48,15 @@ def by_length() -> None:
         workload = Workload(controls.choose_batch_size(), controls.choose_budget(), controls.choose_kernels())
     models = controls.starters(models, workload, LENGTHS[0])
 
-    def draw(points: Sequence[Point]) -> None:
+    def draw(found: Measured) -> None:
+        points = found.points
         measured = {
             "Time": figures.times(figures.STEP_TIME, points, models),
             "Memory": figures.peak_memory(points, models),
         }
         derived = dict(zip(("Arithmetic", "Stages"), figures.step_counts(workload, models), strict=True))
-        _side_by_side("step", list(measured.values()), list(derived.values()), height=290)
-        st.html(tables.slope_table(models, workload, points, _if_measuring(measured), derived))
+        _side_by_side("step", found.label, list(measured.values()), list(derived.values()), height=290)
+        st.html(tables.slope_table(models, workload, points, measured if found.label else {}, derived))
         if sentences := tables.skipped(points):
             st.markdown(plain(" ".join(sentences)))
         st.caption(
@@ -51,7 +64,7 @@ def by_length() -> None:
             "Full attention works in blocks here, so it never holds all its scores at once."
         )
 
-    _measure(bar, ("step cost", workload, models), lambda lab: cost.step_costs(lab, workload, models), draw)
+    _measure(bar, name_of("step", workload), models, lambda lab: cost.step_costs(lab, workload, models), draw)
 
 
 def arithmetic() -> None:
@@ -85,43 +98,39 @@ def token_by_token() -> None:
         workload = Workload(budget=controls.choose_budget())
     models = controls.starters(models, workload, LENGTHS[0], streaming=True)
 
-    def draw(points: Sequence[Point]) -> None:
+    def draw(found: Measured) -> None:
+        points = found.points
         time, carried = figures.times(figures.TOKEN_TIME, points, models), figures.carried(workload, models)
-        _side_by_side("token", [time], [carried], height=320)
-        st.html(tables.slope_table(models, workload, points, _if_measuring({"Time": time}), {"Size": carried}))
+        _side_by_side("token", found.label, [time], [carried], height=320)
+        st.html(tables.slope_table(models, workload, points, {"Time": time} if found.label else {}, {"Size": carried}))
         if sentences := tables.skipped(points):
             st.markdown(plain(" ".join(sentences)))
         st.caption(f"{SLOPES} One sequence on one CPU thread.")
 
-    _measure(bar, ("token cost", workload, models), lambda lab: cost.token_costs(lab, workload, models), draw)
+    _measure(bar, name_of("token", workload), models, lambda lab: cost.token_costs(lab, workload, models), draw)
 
 
 def threads_and_gpu() -> None:
-    counts, device, workload = cost.thread_counts(), available_devices()[0], cost.PARALLEL_WORKLOAD
-    bar = _row()
+    workload, bar = cost.PARALLEL_WORKLOAD, _row()
     with bar:
         models = controls.choose_models()
     models = controls.starters(models, workload, cost.PARALLEL_LENGTH)
 
-    def draw(points: Sequence[Point]) -> None:
-        measured = []
-        if len(counts) > 1:
-            measured.append(figures.thread_gain(points, counts, models))
-        if device != "cpu":
-            measured.append(figures.gpu_gain(points, models))
+    def draw(found: Measured) -> None:
+        places = {point.x for point in found.points} if found.points and not found.live else set(cost.hardware())
+        counts = sorted(places - {cost.GPU})
+        measured = [figures.thread_gain(found.points, counts, models)] if len(counts) > 1 else []
+        measured += [figures.gpu_gain(found.points, models)] if cost.GPU in places else []
         st.html(legend(figures.strokes_of(models)))
-        _side_by_side("parallel", measured, [figures.work_in_a_stage(models)], height=370)
-        gpu = "No GPU was found." if device == "cpu" else f"The GPU is: {device_name(device)}."
+        _side_by_side("parallel", found.label, measured, [figures.work_in_a_stage(models)], height=370)
         st.caption(
             f"A step of {workload.batch_size} sequences of {cost.PARALLEL_LENGTH} tokens, with {workload.budget:,} "
             "parameters, on torch's kernels: the compiled ones have a single thread. "
-            f"No gain from threads can be expected beyond their number, here {counts[-1]}. {plain(gpu)}"
+            f"No gain from threads can be expected beyond their number, here {counts[-1]}."
         )
 
-    if cost.hardware() == [1]:
-        draw([])
-    else:
-        _measure(bar, ("parallel cost", models), lambda lab: cost.parallel_costs(lab, models), draw)
+    work = partial(cost.parallel_costs, models=models) if cost.hardware() != [1] else None
+    _measure(bar, name_of("parallel", workload), models, work, draw)
 
 
 def _row() -> Any:
@@ -135,34 +144,57 @@ def _bar() -> tuple[Any, tuple[str, ...], Any]:
         return bar, controls.choose_models(), st.popover("Advanced", key="advanced")
 
 
+@cache
+def _recorded() -> Costs | str:
+    """Or why there are none."""
+    try:
+        return read_costs(shipped("costs"))
+    except InputError as error:
+        return str(error)
+
+
 def _measure(
-    bar: Any, key: Hashable, work: Callable[[Lab], Iterable[Point]], draw: Callable[[Sequence[Point]], None]
+    bar: Any,
+    name: str,
+    models: tuple[str, ...],
+    work: Callable[[Lab], Iterable[Point]] | None,
+    draw: Callable[[Measured], None],
 ) -> None:
-    if current_visitor().student:
-        bar.caption(PRESENTER_ONLY)
-        draw([])
-        return
+    """Draws this visitor's own points, or else the recorded ones. Without `work` this machine cannot take them."""
+    experiment, record = None, _recorded()
     with bar:
-        experiment = run_button(key, work, "Measure")
-        follow(experiment, lambda: experiment_progress(experiment, "Not measured yet"), REDRAW_SECONDS)
-    follow(experiment, lambda: draw(list(experiment.found) if experiment else []), REDRAW_SECONDS)
+        if current_visitor().student:
+            st.caption(PRESENTER_ONLY)
+        elif work is None:
+            st.caption(ONE_CORE)
+        elif experiment := run_button((name, models), work, "Measure"):
+            follow(experiment, lambda: experiment_progress(experiment), REDRAW_SECONDS)
+    if isinstance(record, str):
+        st.warning(plain(f"The recorded timings are left out. {record}"))
+
+    def measured() -> Measured:
+        if experiment and (points := experiment.items):
+            return Measured(points, origin_here().label(recorded=False), live=True)
+        if isinstance(record, str) or not (points := record.of(name, models)):
+            return Measured([], "" if current_visitor().student or work is None else "Not recorded for these settings.")
+        missing = [figures.label_of(model) for model in models if not record.of(name, [model])]
+        return Measured(points, record.origin.label(recorded=True) + (f" Not {listed(missing)}." if missing else ""))
+
+    def redraw() -> None:
+        describe_exports((found := measured()).label)
+        draw(found)
+
+    follow(experiment, redraw, REDRAW_SECONDS)
 
 
-def _if_measuring(measured: dict[str, Figure]) -> dict[str, Figure]:
-    return {} if current_visitor().student else measured
-
-
-def _side_by_side(view: str, measured: Sequence[Figure], derived: Sequence[Figure], height: int) -> None:
-    groups = {"measured": ("Measured on this machine", measured), "derived": ("Derived from the equations", derived)}
-    if current_visitor().student:
-        del groups["measured"]
-    sides = st.columns([max(len(shown), 1) for _, shown in groups.values()], gap="small")
+def _side_by_side(view: str, label: str, measured: Sequence[Figure], derived: Sequence[Figure], height: int) -> None:
+    """Without a label, there is nothing measured to show."""
+    groups = {"measured": (label, measured)} if label else {}
+    groups["derived"] = ("Derived from the equations.", derived)
+    sides = st.columns([len(shown) for _, shown in groups.values()], gap="small")
     for side, (kind, (heading, shown)) in zip(sides, groups.items(), strict=True):
         with side, st.container(key=f"cost-{kind}"):
-            st.html(f'<div class="cost-heading">{heading}</div>')
-            if not shown:
-                st.info("This machine has one core and no GPU, so there is nothing to share the work with.")
-                continue
+            st.html(f'<div class="cost-heading">{escape(heading)}</div>')
             for number, (column, figure) in enumerate(zip(st.columns(len(shown)), shown, strict=True)):
                 with column:
                     show_figure(figure, key=f"cost-{view}-{kind}-{number}", height=height)

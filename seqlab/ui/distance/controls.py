@@ -20,7 +20,7 @@ from seqlab.ui.visitor import current_visitor
 
 LENGTHS = (4, 8, 16, 32, 64, 128, 256, 512, 1024)
 TRAINED_LENGTHS = (4, 8, 12, 16, 20, 32, 64, 128)
-USUAL_TASK, USUAL_LONGEST, USUAL_SEEDS = "recall", 128, 3
+USUAL_TASK, USUAL_LONGEST, USUAL_TRAINED, USUAL_SEEDS = "recall", 128, 16, 3
 LONGEST_IN_WORDS, TRAINED_IN_WORDS = 16, 8  # a unit of length may be five tokens there
 TASK, MODELS_CHOSEN, STEPS, LONGEST, TRAINED, SEEDS, MIXED, SEARCH = (
     links.Parameter(name, "Distance")
@@ -28,7 +28,8 @@ TASK, MODELS_CHOSEN, STEPS, LONGEST, TRAINED, SEEDS, MIXED, SEARCH = (
 )
 
 
-def choose_grid(race: Race, retrained: bool) -> Grid:
+def choose_grid(race: Race, retrained: bool) -> Grid | None:
+    """None, with the reason on the page, if there is nothing to sweep."""
     first, second, third = st.columns([1.3, 2.3, 4], gap="medium")
     task = first.selectbox(
         "Task",
@@ -41,7 +42,7 @@ def choose_grid(race: Race, retrained: bool) -> Grid:
         st.info(
             "This task's examples come in their own lengths, so there are no others to retest at. Choose another task."
         )
-        st.stop()
+        return None
     visitor = current_visitor()
     limit = f" In this classroom, a length may be at most {HIGHEST['length']}." if visitor.student else ""
     unit = TASKS[task].wording.length_unit
@@ -56,7 +57,9 @@ def choose_grid(race: Race, retrained: bool) -> Grid:
     else:
         help = f"It is retested at up to ten times this length.{counts}{limit}"
         stops = allowed_lengths(TRAINED_LENGTHS, visitor, max(RETEST_FACTORS))
-        linked = TRAINED.choice(f"sweep-trained{own}", links.spelled(stops), TRAINED_IN_WORDS if unit else 16)
+        linked = TRAINED.choice(
+            f"sweep-trained{own}", links.spelled(stops), TRAINED_IN_WORDS if unit else USUAL_TRAINED
+        )
         lengths = (second.select_slider("Trained at", stops, help=help, **linked),)
     linked = MODELS_CHOSEN.value("sweep-models", _read_models, ",".join, list(map(str, Setup().entrants)))
     chosen = third.multiselect(
@@ -74,6 +77,10 @@ def choose_grid(race: Race, retrained: bool) -> Grid:
         if reason := refusal(task, entrant.model):
             st.info(plain(f"{entrant.label} sits this task out. {reason}"))
     starters = tuple(entrant for entrant in entrants if not refusal(task, entrant.model))
+    if not starters:
+        st.info("Choose at least one model that can run this task.")
+        st.button("Enter the usual four", on_click=st.session_state.__delitem__, args=["sweep-models"])
+        return None
     if default_data := TASKS[task].default_data:
         st.caption(plain(f"This page always uses the built-in data: {default_data().name}."))
     return Grid(Setup(task, _asked_alike(task, starters)), lengths)
@@ -110,6 +117,18 @@ def refine(grid: Grid, retrained: bool) -> Sweep:
         seeds = st.slider("Seeds", 1, 10, help="Runs at each point.", **linked)
         linked = STEPS.number(f"sweep-steps-{grid.task}", task.steps, 100, 5000)
         steps = st.slider("Steps", 100, 5000, step=100, help="The most that a run may take.", **linked)
+    return _sweep(grid, retrained, mixed, steps, seeds, search)
+
+
+def usual_sweep(retrained: bool) -> Sweep:
+    """What the controls give before any is moved. It is within a student's limits."""
+    task, lengths = TASKS[USUAL_TASK], LENGTHS[: LENGTHS.index(USUAL_LONGEST) + 1] if retrained else (USUAL_TRAINED,)
+    return _sweep(
+        Grid(Setup(USUAL_TASK), lengths), retrained, task.mixed_lengths, task.steps, USUAL_SEEDS, search=False
+    )
+
+
+def _sweep(grid: Grid, retrained: bool, mixed: bool, steps: int, seeds: int, search: bool) -> Sweep:
     setup = replace(grid.setup, values=Options({"mixed_lengths": mixed, "steps": steps}))
     # A retested model trains to the end: stopping early would change what carries over to other lengths.
     return Sweep(Grid(setup.resting() if retrained else setup, grid.lengths, tuple(range(seeds))), retrained, search)

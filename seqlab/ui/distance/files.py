@@ -43,7 +43,7 @@ def sweep_on_screen() -> Results | None:
     except InputError:  # the page gives the reason
         return None
     experiment = shared_server().find(Experiment, current_visitor(), st.session_state.get(OF_THE_CONTROLS))
-    return experiment.found[-1] if experiment and experiment.found else None
+    return experiment.latest if experiment else None
 
 
 def _find() -> tuple[str, Results] | None:

@@ -9,6 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from seqlab.config import values_of
 from seqlab.experiments.experiment import Experiment
 from seqlab.experiments.grid import Cell
+from seqlab.experiments.lessons.kinds import retest_view
 from seqlab.experiments.race_files import show_point
 from seqlab.experiments.results import REACHED, Results
 from seqlab.experiments.sweeps import Sweep
@@ -17,10 +18,11 @@ from seqlab.figures.figure import Figure
 from seqlab.settings import InputError
 from seqlab.tasks import TASKS
 from seqlab.training.pairings import attends, recurs
+from seqlab.training.report import share_solved
 from seqlab.ui import session
 from seqlab.ui.experiment import find_experiment, open_race, open_setup
 from seqlab.ui.widgets import describe_exports, question, show_figure
-from seqlab.wording import percent
+from seqlab.wording import counted, percent
 
 HEIGHT = 410
 CHOSEN = "sweep-run"
@@ -29,13 +31,14 @@ CHOSEN = "sweep-run"
 def show_results(sweep: Sweep, experiment: Experiment[Results] | None) -> None:
     results = _so_far(experiment) or Results(sweep.grid, retests=None if sweep.retrained else {})
     previous = _previous(sweep, measured=bool(results.cells))
-    figure = distance.by_length(results, previous, complete=bool(experiment and experiment.complete))
+    figure = distance.by_length(results, previous, complete=_is_complete(results))
     if experiment is None:
-        figure = replace(figure, sentence=f"{figure.sentence} Press Run.")
-    with _chart_and_reach(results, figure, bool(previous)):
+        figure = replace(figure, sentence="Press Run to train these models.")
+    has_faint_lines = figure.rows.loc[figure.rows["role"] == "previous", "x"].nunique() > 1
+    with _chart_and_reach(results, figure, has_faint_lines):
         if experiment and not experiment.running and (chosen := _choose_a_run(results)):
             cell, page = chosen
-            open_setup(results.grid.race_of(cell), page, experiment)
+            open_setup(results.grid.race_of(cell), page, experiment, view=_view_in(page, results))
 
 
 def show_saved(saved: Results) -> None:
@@ -46,8 +49,7 @@ def show_saved(saved: Results) -> None:
     if len(questions) > 1:
         masked = st.toggle("Two-way models", help="They fill in masked tokens. That is another, easier question.")
     results = questions.get(masked, saved)
-    complete = all(distance.is_finished(results, entrant) for entrant in results.grid.entrants)
-    with _chart_and_reach(results, distance.by_length(results, complete=complete), compared=False):
+    with _chart_and_reach(results, distance.by_length(results, complete=_is_complete(results)), compared=False):
         if chosen := _choose_a_run(results):
             (cell, page), race = chosen, session.new_race()
             try:
@@ -55,7 +57,7 @@ def show_saved(saved: Results) -> None:
             except InputError as error:
                 session.complain(f"{error} It was not opened.")
                 st.rerun()
-            open_race(race, page, {})
+            open_race(race, page, _view_in(page, results))
 
 
 def _chart_and_reach(results: Results, figure: Figure, compared: bool) -> DeltaGenerator:
@@ -74,15 +76,27 @@ def _chart_and_reach(results: Results, figure: Figure, compared: bool) -> DeltaG
         ]
         if stop_at := results.grid.setup.value("stop_at"):
             streak = results.grid.setup.value("stop_after")
-            notes.append(f"A run stops once it scores {percent(stop_at)}{f' {streak} times in a row' * (streak > 1)}.")
+            scores = f"{counted(streak, 'score')} of {percent(stop_at)}"
+            notes.append(f"A run stops after {scores}{' in a row' * (streak > 1)}.")
         if compared:
             notes.append("Faint lines are the sweep before.")
         st.caption(" ".join(notes))
     return side
 
 
+def _is_complete(results: Results) -> bool:
+    return all(distance.is_finished(results, entrant) for entrant in results.grid.entrants)
+
+
+def _view_in(page: str, results: Results) -> dict[str, str]:
+    """A retest's run opens on its retests, since its own score is that of the trained length."""
+    if results.retests is None or page != "Race":
+        return {}
+    return dict(retest_view(distance.tested_lengths(results)).parameters)
+
+
 def _so_far(experiment: Experiment[Results] | None) -> Results | None:
-    return experiment.found[-1] if experiment and experiment.found else None
+    return experiment.latest if experiment else None
 
 
 def _previous(sweep: Sweep, measured: bool) -> Results | None:
@@ -100,11 +114,13 @@ def _choose_a_run(results: Results) -> tuple[Cell, str] | None:
         return None
     if st.session_state.get(CHOSEN) not in points:
         st.session_state[CHOSEN] = next(iter(points))
-    cell, _, _ = points[st.selectbox("Click a dot, or choose a run", list(points), key=CHOSEN)]
+    cell, length, score = points[st.selectbox("Click a dot, or choose a run", list(points), key=CHOSEN)]
     config, state = results.cells[cell].config, results.cells[cell].state
-    st.caption(
-        f"{state.step:,} steps at length {config.length}, learning rate {values_of(config)['lr']:g}. Open it in:"
-    )
+    about = f"{state.step:,} steps at length {config.length}, learning rate {values_of(config)['lr']:g}."
+    if length != config.length and not state.diverged:
+        own = share_solved(config, results.cells[cell].log.evaluations[-1].scores)
+        about += f" It scores {percent(own)} there, and {percent(score)} when tested at {length}."
+    st.caption(f"{about} Open it in:")
     pages = {"Race": True, "Memory": recurs(config), "Attention": attends(config), "Gradients": True}
     with st.container(horizontal=True, gap="xsmall"):
         for page, suits in pages.items():

@@ -37,10 +37,9 @@ def copy_task(model: ModelWorker) -> None:
 
     with progress:
         follow(experiment, report)
-    if not (experiment and shown):
+    if not (experiment and (found := experiment.latest)):
         st.html(PLACEHOLDER)
         return
-    found = experiment.found[shown - 1]
     distance, heads, off = st.columns(3, gap="medium")
     with distance:
         show(copying.by_distance(model.source, found), "copy-distance", HEIGHT)
@@ -57,7 +56,7 @@ def beside_ours(model: ModelWorker) -> None:
         "letters with no training. Each map shows the model's best head."
     )
     experiment, progress = _controls(model, pretrained.compare_stripes, task)
-    if not (experiment and experiment.complete):
+    if not (experiment and (found := experiment.latest)):
         with progress:
             follow(experiment, lambda: experiment_progress(experiment))
         if experiment and experiment.complete:
@@ -76,7 +75,7 @@ def beside_ours(model: ModelWorker) -> None:
         )
         if st.button("Open ours", icon=":material/arrow_forward:", type="tertiary", help="On the Attention page."):
             open_setup(pretrained.OURS, "Attention", experiment)
-    ours, theirs, difference = copying.stripes(model.source, model.parameters, experiment.found[0], length)
+    ours, theirs, difference = copying.stripes(model.source, model.parameters, found, length)
     show_abreast({"stripe-ours": ours, "stripe-theirs": theirs}, HEIGHT - 35)
     st.container(key="sentence-difference").markdown(f"**{plain(difference)}**")
 
