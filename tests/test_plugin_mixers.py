@@ -122,6 +122,21 @@ def test_a_slip_gets_a_message_with_its_line(forward, init, line, words):
     assert words in str(caught.value) and "mine" not in seqlab.MODELS
 
 
+@pytest.mark.parametrize(
+    ("forward", "length", "words"),
+    [
+        ("later[100:] = False; return scores.masked_fill(later, -torch.inf).softmax(-1) @ v", 60, "position 100 "),
+        ("return v + (torch.arange(T) == 255)[:, None] * x[:, min(256, T - 1), None]", 150, "position 255 "),
+        ("return weights @ v + (T == 17) * x.mean(1, True)", 8, "of 17"),
+    ],
+)
+def test_looking_ahead_is_checked_at_the_runs_own_length(tiny, forward, length, words):
+    register(forward)
+    assert seqlab.train(tiny("mine", steps=1)).summary["status"] == "finished"
+    with pytest.raises(ValueError, match=rf"^mine\.py, line 7: forward looks ahead.*{words}"):
+        seqlab.train(tiny("mine", length=length, steps=1))
+
+
 def test_a_two_way_mixer_may_look_ahead():
     register("return scores.softmax(-1) @ v", options="two_way=True")
     assert seqlab.MODELS["mine"].two_way and seqlab.MODELS["mine"].hides_weights

@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from concurrent.futures import BrokenExecutor
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,7 +24,7 @@ from seqlab.experiments.grid import Grid
 from seqlab.experiments.lab import Lab
 from seqlab.figures.race.surprises import surprises
 from seqlab.folders import find_app
-from seqlab.plugins import loading, registry
+from seqlab.plugins import helpers, loading, registry
 from seqlab.runs import server
 from seqlab.runs.store import key_of
 from seqlab.runs.workers import Workers
@@ -55,6 +56,8 @@ def forget_plugins():
     for key in list(registry.OWN):
         registry.remove(*key)
     loading.LOADED.clear()
+    while helpers.PINNED:
+        sys.modules.pop(helpers.PINNED.popitem()[0], None)
     loading._digest = hashlib.sha256()
 
 
@@ -139,7 +142,6 @@ def test_the_cache_follows_the_plugins_text_and_its_own_imports(tiny, plugin, tm
         forget_plugins()
         plugin(helper, "my_rule.py")
         loading.load_plugins([plugin("import my_rule\n" + TASK.format(line, USUAL))])
-        del sys.modules["my_rule"]
         return key_of(tiny(task="mine"))
 
     built_in, first = key_of(tiny()), key("return question[0]", "")
@@ -164,7 +166,7 @@ def test_the_cache_follows_the_plugins_text_and_its_own_imports(tiny, plugin, tm
         (CELL.format("return new / 0"), 5, "not finite"),
         (CELL.format("return new.detach()"), 5, "No gradient"),
         (CELL.format("return new.mul_(2)"), 5, "inplace"),
-        (CELL.format("return new.float()"), 5, "dtype"),
+        (CELL.format("return new.half()"), 5, "dtype"),
         (CELL.format("return torch.dropout(new, 0.5, True)"), 5, "random numbers"),
         (CELL.format("return new").replace("inputs, width)", "width)", 1), 3, "TypeError"),
         (CELL.format("return new").replace("Cell)", "Cell(2, 2))"), 8, "not an instance"),
@@ -221,6 +223,61 @@ def test_a_replaced_worker_runs_the_text_that_was_loaded(tiny, plugin):
         state, _ = workers.submit(advance, config, initial_state(config), 60).result()
     finally:
         workers.close()
+    assert np.array_equal(state.weights, flat_weights(seqlab.train(config).model))
+
+
+@pytest.mark.parametrize("way", ["plugin", "notebook"])
+def test_workers_run_the_helpers_in_the_key_whatever_is_edited_later(tiny, plugin, tmp_path, monkeypatch, way):
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "my_rules").mkdir()
+    plugin("", "my_rules/__init__.py")
+    plugin("def pick(question):\n    from . import place\n    return question[place.INDEX]", "my_rules/rule.py")
+    plugin("INDEX = 0", "my_rules/place.py")
+    source = TASK.format("from my_rules.rule import pick; return pick(question)", USUAL)
+    if way == "plugin":
+        loading.load_plugins([plugin(source)])
+    else:
+        exec(compile(source, "cell.py", "exec"), {"__name__": "__main__"})
+    config, key = tiny(task="mine"), key_of(tiny(task="mine"))
+    plugin("INDEX = -1", "my_rules/place.py")
+
+    def answered_from():
+        batch = workers.submit(seqlab.sample, config, 64).result()
+        return [index for index in range(4) if (batch.targets[:, -1] == batch.inputs[:, index]).all()]
+
+    with closing(Workers(1)) as workers:
+        assert answered_from() == [0]
+        registry.refresh()  # a notebook's next call notices the edit; a plugin is read once
+        assert (answered_from(), key_of(config) == key) == (([0], True) if way == "plugin" else ([3], False))
+    for name in [name for name in sys.modules if name.startswith("my_rules")]:
+        del sys.modules[name]
+
+
+def test_a_helper_that_is_mended_after_a_failed_start_is_read_again(plugin, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    file = plugin("import my_rule\n" + TASK.format("return question[my_rule.INDEX]", USUAL))
+    plugin("INDEX = 99", "my_rule.py")
+    with pytest.raises(ValueError, match="IndexError"):
+        loading.load_plugins([file])
+    plugin("INDEX = -1", "my_rule.py")
+    loading.load_plugins([file])
+    assert "mine" in seqlab.TASKS
+
+
+def test_a_cells_plain_tensors_follow_it_to_the_device(tiny, plugin):
+    source = CELL.format("return new * self.gain + torch.zeros(new.shape)")
+    loading.load_plugins([plugin(source.replace("__init__(); ", "__init__(); self.gain = torch.ones(width); "))])
+    model = seqlab.build_model(tiny("mine")).to("meta")
+    assert model(torch.zeros(2, 5, dtype=torch.long, device="meta")).is_meta
+
+
+def test_a_plugin_that_fails_on_the_device_goes_on_on_the_cpu(tiny, plugin):
+    """`meta` stands in for a GPU: NumPy cannot read its tensors either."""
+    file = plugin(CELL.format("new.detach().numpy(); return new"))
+    loading.load_plugins([file])
+    config = tiny("mine", options={"kernels": "stock"})
+    state, _ = advance(config, initial_state(config, "meta"), 60)
+    assert state.device == "cpu" and f"{file}, line 7" in state.notice
     assert np.array_equal(state.weights, flat_weights(seqlab.train(config).model))
 
 

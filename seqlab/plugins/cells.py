@@ -13,7 +13,7 @@ from seqlab.models.recurrent import GRU, RNN
 from seqlab.models.stepped import Cell, Stepped
 from seqlab.plugins import registry
 from seqlab.plugins.errors import PluginError, blaming, place_of
-from seqlab.plugins.layers import keep_uncompiled
+from seqlab.plugins.layers import keep_uncompiled, make_buffers, making_tensors_like
 from seqlab.plugins.start import tune_start
 from seqlab.settings import InputError, Setting
 
@@ -58,6 +58,7 @@ class OwnCell(Cell):
         self.own: Any = own
         self.inputs = inputs
         keep_uncompiled(self.own)
+        make_buffers(self.own)
         self.place = place_of(self.own.step, place)
         self.equations = inspect.cleandoc(self.own.step.__doc__ or "")
         count = sum(found.default is found.empty for found in inspect.signature(own.step).parameters.values())
@@ -68,7 +69,7 @@ class OwnCell(Cell):
     def run(self, inputs: tuple[Tensor, ...], initial: Step) -> list[Step]:
         steps: list[Step] = []
         values, like = initial, initial["hidden"]
-        with blaming(self.place):
+        with blaming(self.place), making_tensors_like(like):
             for x in inputs:
                 values = self._checked(self.own.step(x, *(values[name] for name in self.carried)), like)
                 if steps and values.keys() != steps[0].keys():

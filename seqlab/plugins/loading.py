@@ -10,8 +10,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from seqlab.plugins import registry
-from seqlab.plugins.errors import PluginError, blaming, is_users
+from seqlab.plugins import helpers, registry
+from seqlab.plugins.errors import PluginError, blaming
 
 VARIABLE = "SEQLAB_PLUGINS"
 
@@ -33,9 +33,14 @@ def load_plugins(files: Iterable[str] = ()) -> None:
 
 
 def with_plugins(
-    sources: dict[str, bytes], parcels: dict[registry.Key, registry.Parcel], function: Callable[..., Any], *args: Any
+    sources: dict[str, bytes],
+    imported: dict[str, helpers.Helper],
+    parcels: dict[registry.Key, registry.Parcel],
+    function: Callable[..., Any],
+    *args: Any,
 ) -> Any:
     """What a worker calls. Not in its start-up, where an exception would look like a crash."""
+    helpers.pin(imported)
     for path, source in sources.items():
         _load(path, source)
     registry.receive(parcels)
@@ -47,19 +52,24 @@ def _load(path: str, source: bytes) -> None:
     with _lock:
         if path in LOADED:
             return
-        entries, modules = set(registry.OWN), set(sys.modules)
+        entries, modules, pinned = set(registry.OWN), set(sys.modules), set(helpers.PINNED)
         try:
             _run(path, source)
+            if set(registry.OWN) == entries:
+                raise PluginError(
+                    f"{path} registers nothing. Call seqlab.register_task or seqlab.register_model at its top level, "
+                    'outside `if __name__ == "__main__"`.'
+                )
         except BaseException:
             for key in set(registry.OWN) - entries:
                 registry.remove(*key)
+            for name in set(helpers.PINNED) - pinned:  # so that the next try reads what has been mended
+                del helpers.PINNED[name]
+                sys.modules.pop(name, None)
             raise
-        if set(registry.OWN) == entries:
-            raise PluginError(
-                f"{path} registers nothing. Call seqlab.register_task or seqlab.register_model at its top level, "
-                'outside `if __name__ == "__main__"`.'
-            )
-        for text in (source, *_own_sources(set(sys.modules) - modules)):
+        # Those that it imported without an `import` statement.
+        helpers.pin({name: helper for name in set(sys.modules) - modules if (helper := helpers.read(name))})
+        for text in (source, *(helper.source for _, helper in sorted(helpers.PINNED.items()))):
             _digest.update(hashlib.sha256(text).digest())
         for key in set(registry.OWN) - entries:
             registry.OWN[key].version = _digest.hexdigest()
@@ -73,13 +83,8 @@ def _run(path: str, source: bytes) -> None:
     registry.loading_a_file = True
     try:
         with blaming(f"{path}, line 1"), redirect_stdout(sys.stderr):  # standard output may be for --json
-            exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+            code = compile(source, path, "exec", dont_inherit=True)
+            helpers.pin(helpers.imported_by(code))
+            exec(code, vars(module))
     finally:
         registry.loading_a_file = False
-
-
-def _own_sources(modules: set[str]) -> list[bytes]:
-    """Of the modules that the user wrote."""
-    names = sorted(name for name in modules if not name.startswith("seqlab_plugin_"))
-    files = [getattr(sys.modules[name], "__dict__", {}).get("__file__") for name in names]
-    return [Path(file).read_bytes() for file in files if file and is_users(file) and Path(file).is_file()]

@@ -2,20 +2,20 @@
 
 import inspect
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import suppress
+from functools import lru_cache, partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.overrides import TorchFunctionMode
 
 from seqlab.models import Model
 from seqlab.models.mixers import OwnMixer, mixer_model
 from seqlab.models.transformer import TRANSFORMER
 from seqlab.plugins import registry
 from seqlab.plugins.errors import PluginError, blaming, place_of
-from seqlab.plugins.layers import check_trainable, keep_uncompiled
-from seqlab.plugins.trial import BATCH_FIRST, try_out
+from seqlab.plugins.layers import check_trainable, keep_uncompiled, make_buffers, making_tensors_like
+from seqlab.plugins.trial import BATCH_FIRST, try_length, try_out
 from seqlab.settings import InputError
 
 LENGTHS_TO_TRY = (*range(2, 130), 256, 512, 1024)  # to tell a mask of fixed size from other faults
@@ -35,11 +35,12 @@ def mixer_entry(
             "Give any other argument a default, as in __init__(self, width, heads=4)."
         )
 
-    def build(width: int) -> CheckedMixer:
-        return CheckedMixer(mixer, width, place)
-
     with blaming(place_of(mixer.forward, place)):
-        found = try_out(build, two_way)
+        found = try_out(partial(CheckedMixer, mixer, place=place), two_way)
+
+    def build(width: int) -> CheckedMixer:
+        return CheckedMixer(mixer, width, place, trial_width=None if two_way else found.width)
+
     return mixer_model(
         title,
         registry.summary_of(mixer, "A mixer from a plugin."),
@@ -60,22 +61,27 @@ def _takes_one_argument(method: Callable[..., Any]) -> bool:
 
 
 class CheckedMixer(OwnMixer):
-    def __init__(self, mixer: type[nn.Module], width: int, place: str) -> None:
+    def __init__(self, mixer: type[nn.Module], width: int, place: str, trial_width: int | None = None) -> None:
+        """With `trial_width`, a mixer of that width is tried for looking ahead at each length that this one scores."""
         with blaming(place_of(mixer.__init__, place)):
             super().__init__(mixer(width))
             check_trainable(self.own)
         keep_uncompiled(self.own)
-        _make_buffers(self.own)
-        self.place = place_of(mixer.forward, place)
+        make_buffers(self.own)
+        self.kind: Any = mixer
+        self.place, self.trial_width = place_of(mixer.forward, place), trial_width
 
     def mix(self, x: Tensor) -> tuple[Tensor, Tensor | None]:
         try:
-            with blaming(self.place), _making_tensors_like(x):
+            with blaming(self.place), making_tensors_like(x):
                 result = self.own(x)
         except PluginError as error:
             raise PluginError(f"{str(error).rstrip('. ')}. {self._advice(x)}") from None
         with blaming(self.place):
-            return _checked(result, x)
+            checked = _checked(result, x)
+            if self.trial_width and not torch.is_grad_enabled():  # not in a training step, which is timed
+                _try_length_once(self.kind, self.place, self.trial_width, x.shape[1])
+            return checked
 
     def _advice(self, x: Tensor) -> str:
         """For a `forward` that raised: what can be learned by trying it on other inputs."""
@@ -95,10 +101,15 @@ class CheckedMixer(OwnMixer):
         return f"Here x is (batch, T, width) = {tuple(x.shape)}."
 
     def _runs_on(self, x: Tensor) -> bool:
-        with suppress(Exception), torch.no_grad(), _making_tensors_like(x):
+        with suppress(Exception), torch.no_grad(), making_tensors_like(x):
             self.own(x)
             return True
         return False
+
+
+@lru_cache(maxsize=4096)
+def _try_length_once(mixer: type[nn.Module], place: str, width: int, length: int) -> None:
+    try_length(partial(CheckedMixer, mixer, place=place), width, length)
 
 
 def _checked(result: object, x: Tensor) -> tuple[Tensor, Tensor | None]:
@@ -127,27 +138,3 @@ def _checked(result: object, x: Tensor) -> tuple[Tensor, Tensor | None]:
             f"({size}, heads, {length}, {length}). One head may leave out its axis."
         )
     return output, (weights[:, None] if weights.dim() == 3 else weights).to(x.dtype)
-
-
-def _make_buffers(own: nn.Module) -> None:
-    """So that a plain `self.mask = ...` follows the parameters to the GPU, or to float64."""
-    for module in own.modules():
-        for name, value in list(vars(module).items()):
-            if isinstance(value, Tensor):
-                delattr(module, name)
-                module.register_buffer(name, value.detach(), persistent=False)
-
-
-def _making_tensors_like(x: Tensor) -> AbstractContextManager[Any]:
-    """`torch.ones(T, T)` is float32 and on the CPU, but training may be on a GPU and the probes are in float64."""
-    if x.dtype == torch.float64:
-        return _InFloat64()
-    return nullcontext() if x.is_cpu else x.device
-
-
-class _InFloat64(TorchFunctionMode):
-    """Unlike torch's default dtype, this holds for one thread only."""
-
-    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        result = function(*args, **(kwargs or {}))
-        return result.double() if isinstance(result, Tensor) and result.dtype == torch.float32 else result

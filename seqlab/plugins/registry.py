@@ -10,12 +10,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from seqlab.plugins import sending
+from seqlab.plugins import helpers, sending
 from seqlab.plugins.errors import CELLS, NotebookCell, PluginError, blaming
 from seqlab.settings import InputError, quoted
 
 LONGEST_NAME = 24
-_REMEMBERING = ("seqlab.config", "seqlab.training.examples", "seqlab.training.state", "seqlab.training.devices")
+_REMEMBERING = (
+    "seqlab.config",
+    "seqlab.plugins.mixers",
+    "seqlab.training.device_check",
+    "seqlab.training.examples",
+    "seqlab.training.state",
+)
 
 Key = tuple[str, str]  # "task" or "model", and the name
 Recipe = Callable[[str], Any]  # the place where it was registered -> its entry, once that has passed its trial
@@ -26,6 +32,7 @@ class Parcel(NamedTuple):
     version: str
     place: str
     cells: dict[str, NotebookCell]  # for messages
+    imported: dict[str, helpers.Helper]  # the user's modules that its functions import when they run
 
 
 @dataclass
@@ -155,6 +162,7 @@ def parcels_for(task: str, model: str) -> dict[Key, Parcel]:
 def receive(parcels: dict[Key, Parcel]) -> None:
     """In a worker. A parcel replaces whatever had that name before."""
     for key, parcel in parcels.items():
+        helpers.pin(parcel.imported)
         if key not in OWN or OWN[key].parcel != parcel:
             CELLS.update(parcel.cells)
             with blaming(parcel.place):
@@ -182,8 +190,8 @@ def _install(kind: str, name: str, own: Own) -> Own:
 def _pack(own: Own) -> None:
     """What cannot be sent still trains in this process, so that is no error yet."""
     try:
-        own.version, recipe = sending.pack(own.recipe)
-        own.parcel, own.fault = Parcel(recipe, own.version, own.place, dict(CELLS)), ""
+        own.version, recipe, imported = sending.pack(own.recipe)
+        own.parcel, own.fault = Parcel(recipe, own.version, own.place, dict(CELLS), imported), ""
     except InputError as error:
         own.parcel, own.fault = None, f"{own.place}: {error}"
 

@@ -14,6 +14,7 @@ from typing import Any
 import cloudpickle
 
 from seqlab.plugins.errors import is_users, note_cell, place_of
+from seqlab.plugins.helpers import Helper, imported_by
 from seqlab.settings import InputError
 
 # What Python adds to a class or module by itself, or changes when a line is added above it.
@@ -33,15 +34,15 @@ def fingerprint(code: object) -> str:
     return _Describer(code).digest
 
 
-def pack(code: object) -> tuple[str, bytes]:
-    """Its fingerprint, and what `pickle.loads` makes it from."""
+def pack(code: object) -> tuple[str, bytes, dict[str, Helper]]:
+    """Its fingerprint, what `pickle.loads` makes it from, and the user's modules that its functions import."""
     described = _Describer(code)
     with _explaining(described.used), ExitStack() as stack:
         for module in described.modules:  # a worker's own copy would be stale once the user has reloaded theirs
             if module.__name__ not in cloudpickle.list_registry_pickle_by_value():
                 cloudpickle.register_pickle_by_value(module)
                 stack.callback(cloudpickle.unregister_pickle_by_value, module)
-        return described.digest, _dumps(code)
+        return described.digest, _dumps(code), described.imported
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
@@ -69,9 +70,12 @@ class _Describer(_Packer):
         super().__init__(file := io.BytesIO())
         self.used: list[tuple[str, object, object]] = []  # a name, its value, and what uses it
         self.modules: set[ModuleType] = set()  # the user's own
+        self.imported: dict[str, Helper] = {}  # inside functions
         self._seen: dict[object, int] = {}
         with _explaining(self.used):
             self.dump(code)
+        for _, helper in sorted(self.imported.items()):
+            file.write(hashlib.sha256(helper.source).digest())
         self.digest = hashlib.sha256(file.getvalue()).hexdigest()
 
     def persistent_id(self, thing: Any) -> Any:
@@ -96,6 +100,7 @@ class _Describer(_Packer):
         if isinstance(thing, FunctionType):
             if is_users(thing.__code__.co_filename):
                 note_cell(thing.__code__.co_filename)
+                self.imported |= imported_by(thing.__code__, thing.__globals__.get("__package__") or "")
             values |= _uses(thing)
         self.used += [(name, value, thing) for name, value in values.items()]
         if isinstance(thing, FunctionType):

@@ -16,6 +16,7 @@ from seqlab.settings import InputError
 
 SIZE, LENGTH = 3, 11  # unlike each other and any usual width or number of heads, so that swapped axes show
 LONG = 70  # past the first blocks of a mixer that works in blocks
+EVERY_CUT_UP_TO, SPREAD_CUTS = 128, 32  # each cut costs a forward pass
 ROUND_WIDTH = 96  # most numbers of heads divide it
 ROUNDING = 1e-8  # of the largest output. In float64, honest mixers stay below 1e-13
 BATCH_FIRST = "nn.MultiheadAttention needs batch_first=True, since x is (batch, T, width)."
@@ -23,6 +24,7 @@ BATCH_FIRST = "nn.MultiheadAttention needs batch_first=True, since x is (batch, 
 
 class Findings(NamedTuple):
     width_step: int  # it works at the multiples of this
+    width: int  # at which it was tried
     heads: int  # in its weights; 0 if it gives none
 
 
@@ -42,7 +44,15 @@ def try_out(build: Callable[[int], OwnMixer], two_way: bool) -> Findings:
                 with suppress(PluginError):
                     _check_one_way(mixer, torch.randn(1, LONG, width).double())
             weights = mixer.mix(x)[1]
-    return Findings(step, 0 if weights is None else weights.shape[1])
+    return Findings(step, width, 0 if weights is None else weights.shape[1])
+
+
+def try_length(build: Callable[[int], OwnMixer], width: int, length: int) -> None:
+    """A mask or a block of fixed size may let a mixer look ahead only at some lengths."""
+    with seeded(0), torch.inference_mode(False):
+        mixer, x = _as_if_trained(build(width)).double(), torch.randn(1, length, width).double()
+    with torch.no_grad():
+        _check_one_way(mixer, x)
 
 
 def _width_step(build: Callable[[int], OwnMixer]) -> int:
@@ -108,13 +118,20 @@ def _check_examples_stay_apart(mixer: OwnMixer, x: Tensor) -> None:
         )
 
 
+def _cuts(length: int) -> list[int]:
+    """The positions to change from. In a long sequence: the first, a spread, the last, and where blocks tend to end."""
+    if length <= EVERY_CUT_UP_TO:
+        return list(range(1, length))
+    ends = (2**power + offset for power in range(length.bit_length()) for offset in (0, 1))
+    return sorted(cut for cut in {*ends, *range(1, length, length // SPREAD_CUTS), length - 1} if cut < length)
+
+
 def _check_one_way(mixer: OwnMixer, x: Tensor) -> None:
-    """Change the input at one position. No output before it may move."""
+    """Change the input from one position on. No output before it may move."""
     usual, weights = mixer.mix(x.clone())
-    leaks = []
-    for later in range(1, x.shape[1]):
-        changed = x.clone()
-        changed[:, later] = 2 * torch.randn_like(x[:, later])
+    leaks, other = [], 2 * torch.randn(x.shape, dtype=x.dtype, generator=torch.Generator().manual_seed(1))
+    for later in _cuts(x.shape[1]):
+        changed = torch.cat([x[:, :later], other[:, later:]], dim=1)
         moved = _moved(mixer, changed, usual).any(dim=0)[:later]
         leaks += [(int(earlier), later) for earlier in moved.nonzero()]
     if leaks:
@@ -127,7 +144,8 @@ def _check_one_way(mixer: OwnMixer, x: Tensor) -> None:
         earlier, later = min(leaks)
         raise InputError(
             f"forward looks ahead: its output at position {earlier} changes with the input at position {later} "
-            f"(counting from 0). {advice} If it is meant to look ahead, register it with two_way=True."
+            f"or later (counting from 0, of {x.shape[1]}). {advice} "
+            "If it is meant to look ahead, register it with two_way=True."
         )
     if weights is not None and (ahead := weights.triu(1).abs() > ROUNDING).any():
         *_, query, key = ahead.nonzero()[0].tolist()

@@ -8,9 +8,10 @@ from typing import Any
 
 from seqlab.plugins.loading import LOADED, VARIABLE
 from seqlab.runs import sites
-from seqlab.runs.machine import engine_version
+from seqlab.runs.engine import ENGINE
 from seqlab.runs.workers import Workers
 from seqlab.settings import InputError, quoted
+from seqlab.training.devices import turn_off_tf32
 from seqlab.training.loop import worker_arithmetic
 
 CONNECT_SECONDS = 10
@@ -41,6 +42,7 @@ def _as_on_a_worker(function: Callable[..., Any], sealed: _Sealed) -> Any:
     import torch
 
     torch.set_num_threads(1)  # for good: other threads of this process may be in the middle of a slice
+    turn_off_tf32()  # likewise
     with worker_arithmetic():
         return function(*sealed.arguments)
 
@@ -78,12 +80,12 @@ def _check_workers(client: Any) -> None:
     def version_there() -> str:
         """Sent by value, so that it also runs where seqlab is missing."""
         try:
-            from seqlab.runs.machine import engine_version
+            from seqlab.runs.engine import ENGINE
         except ImportError:
             return ""
-        return engine_version()
+        return ENGINE
 
-    if others := [worker for worker, version in client.run(version_there).items() if version != engine_version()]:
+    if others := [worker for worker, version in client.run(version_there).items() if version != ENGINE]:
         raise InputError(
             f"The worker {others[0]} lacks seqlab, or has another version. Install this one on every worker."
         )

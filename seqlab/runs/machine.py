@@ -1,9 +1,9 @@
 """What a measurement was made on. Nothing here names the computer or its user: a Mac's name changes with the Wi-Fi."""
 
-import hashlib
 import os
 import platform
 import re
+import subprocess
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -12,25 +12,18 @@ import numpy as np
 import torch
 
 from seqlab import __version__
-from seqlab.folders import PACKAGE
+from seqlab.runs.engine import ENGINE
 from seqlab.training.devices import available_devices, device_name
 
-ENGINE = ("config.py", "tasks/*.py", "models/*.py", "kernels/*.py", "training/*.py")
 DECIDES_ROUNDING = ("engine", "torch", "numpy", "system", "cpu")
-
-
-@cache
-def engine_version() -> str:
-    """A digest of the source that decides a run's result, so that no one has to remember to raise a number."""
-    files = sorted((file for pattern in ENGINE for file in PACKAGE.glob(pattern)), key=Path.as_posix)
-    return hashlib.sha256("".join(file.read_text(encoding="utf-8") for file in files).encode()).hexdigest()[:16]
+CPU_INFO = Path("/proc/cpuinfo")
 
 
 @cache
 def this_machine() -> dict[str, str]:
     return {
         "seqlab": __version__,
-        "engine": engine_version(),
+        "engine": ENGINE,
         "python": platform.python_version(),
         "torch": str(torch.__version__),
         "numpy": np.__version__,
@@ -42,7 +35,12 @@ def this_machine() -> dict[str, str]:
 
 
 def _processor() -> str:
-    with suppress(OSError):
-        if found := re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text(encoding="utf-8")):
-            return found[1].strip()
+    """`platform.processor` is "arm" for every Apple chip, and no better on Linux."""
+    with suppress(OSError, subprocess.SubprocessError):
+        if platform.system() == "Darwin":
+            ask = ["/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string"]
+            return subprocess.run(ask, capture_output=True, text=True, check=True, timeout=10).stdout.strip()
+        described = CPU_INFO.read_text(encoding="utf-8")
+        if found := re.findall(r"^(?:model name|CPU implementer|CPU part)\s*: (.+)", described, re.MULTILINE):
+            return " ".join(dict.fromkeys(name.strip() for name in found))
     return platform.processor() or platform.machine()

@@ -16,8 +16,10 @@ import psutil
 from seqlab import kernels
 from seqlab.container import GIGABYTE, machine_memory, usable_cores
 from seqlab.plugins.errors import PluginError
+from seqlab.plugins.helpers import PINNED
 from seqlab.plugins.loading import LOADED, with_plugins
 from seqlab.plugins.registry import parcels_for
+from seqlab.runs.engine import ENGINE, on_engine
 
 MOST_WORKERS = 4  # each holds a few hundred MB
 
@@ -46,7 +48,7 @@ class Workers:
         if not (LOADED or parcels):
             return self._submit(function, *args)
         # Each time, since any worker may be a new one.
-        future = self._submit(with_plugins, dict(LOADED), parcels, function, *args)
+        future = self._submit(with_plugins, dict(LOADED), dict(PINNED), parcels, function, *args)
         future.add_done_callback(self._note_failure)
         return future
 
@@ -62,7 +64,7 @@ class Workers:
                 with contextlib.suppress(BrokenExecutor):
                     return self._executor.submit(function, *args)
                 self._executor.shutdown(wait=False)
-            self._executor = (self._make_executor or _local_executor)(self.count)
+            self._executor = (self._make_executor or _Processes)(self.count)
             future = self._executor.submit(function, *args)
         # On its first job, loky arranges to wait for its workers at exit, before `atexit` has its turn. This goes
         # ahead of that, or Ctrl-C would wait for a slice that may take minutes.
@@ -100,12 +102,14 @@ def local_workers() -> tuple[Workers, Workers]:
     return Workers(cpu_worker_count()), Workers(1)
 
 
-def _local_executor(count: int) -> Executor:
-    # loky, because multiprocessing's spawn would run app.py again in each child, and fork breaks CUDA.
-    executor: Executor = loky.ProcessPoolExecutor(
-        count, initializer=_prepare, initargs=(os.getpid(),), env=_ENVIRONMENT
-    )
-    return executor
+class _Processes(loky.ProcessPoolExecutor):  # type: ignore[misc]
+    """loky, because multiprocessing's spawn would run app.py again in each child, and fork breaks CUDA."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__(count, initializer=_prepare, initargs=(os.getpid(),), env=_ENVIRONMENT)
+
+    def submit(self, function: Callable[..., Any], *args: Any) -> Future[Any]:
+        return super().submit(on_engine, ENGINE, function, *args)
 
 
 def _prepare(server: int) -> None:
@@ -121,8 +125,10 @@ def _prepare(server: int) -> None:
 
     torch.set_flush_denormal(True)  # see training.loop.worker_arithmetic
     torch.set_num_threads(1)
+    from seqlab.training.devices import turn_off_tf32
     from seqlab.training.memory import keep_freed_memory
 
+    turn_off_tf32()
     keep_freed_memory()
     if kernels.is_compiled():  # otherwise left to the first job that needs them
         kernels.load()

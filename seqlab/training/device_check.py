@@ -11,16 +11,33 @@ from seqlab.models import SequenceModel
 from seqlab.tasks import Batch
 from seqlab.training.scoring import answer_logits, training_loss
 
-TOLERANCE = 2e-2  # loose enough for cuDNN's TF32 arithmetic; a wrong kernel is off by far more
+TOLERANCE = 2e-2  # a GPU adds in another order; a wrong kernel is off by far more
+NUDGE = 1e-6  # of each weight: about what that other order does to a sum
 NOISE = 1e-6  # of the whole gradient. A parameter that changes nothing, such as the keys' bias, gets only rounding
+
+Findings = tuple[Tensor, dict[str, Tensor], Tensor]  # the loss, its gradients and the scored logits
 
 
 @lru_cache(maxsize=64)
 def disagreement(config: RunConfig, device: str) -> str:
-    """The first thing that one small batch gives otherwise on the device than on the CPU, or ''."""
+    """The first thing that one small batch gives otherwise on the device than on the CPU, or ''.
+
+    A chaotic model turns any rounding into a large difference, on the CPU too. That is not the device's fault.
+    """
     batch, model = sample(config, size=2), build_model(config)
-    loss, gradients, logits = _results(copy.deepcopy(model).to(device), batch, device)
-    true_loss, true_gradients, true_logits = _results(model, batch, "cpu")
+    expected = _results(model, batch, "cpu")
+    wrong = _difference(_results(copy.deepcopy(model).to(device), batch, device), expected)
+    if wrong:
+        noise = torch.Generator().manual_seed(0)
+        for parameter in model.parameters():
+            parameter.detach().mul_(1 + NUDGE * torch.randn(parameter.shape, generator=noise))
+        if _difference(_results(model, batch, "cpu"), expected):
+            return ""
+    return wrong
+
+
+def _difference(found: Findings, truth: Findings) -> str:
+    (loss, gradients, logits), (true_loss, true_gradients, true_logits) = found, truth
     whole = torch.cat([gradient.flatten() for gradient in true_gradients.values()]).norm()
     if not (true_loss + whole + true_logits.norm()).isfinite():
         return ""  # the model itself overflows; training will report that
@@ -35,7 +52,7 @@ def disagreement(config: RunConfig, device: str) -> str:
     return "" if _close(logits[comparable], true_logits[comparable]) else "the answers that are scored"
 
 
-def _results(model: SequenceModel, batch: Batch, device: str) -> tuple[Tensor, dict[str, Tensor], Tensor]:
+def _results(model: SequenceModel, batch: Batch, device: str) -> Findings:
     """Training and scoring may take different kernels, so it goes both ways."""
     parameters = dict(model.named_parameters())
     loss = training_loss(model, batch, torch.device(device))

@@ -2,6 +2,8 @@
 
 import sys
 import time
+from collections.abc import Callable
+from typing import Any
 
 import torch
 
@@ -28,6 +30,27 @@ def device_name(device: str) -> str:
     if device == "cuda":
         return f"GPU ({torch.cuda.get_device_name()})"
     return "Apple GPU (MPS)" if device == "mps" else "CPU"
+
+
+def turn_off_tf32() -> Callable[[], None]:
+    """For this process; returns the way back. TF32 keeps 10 bits of 23, and cuDNN's recurrent layers use it by default.
+
+    A run on a GPU would then get other scores than its weights earn on a CPU.
+    """
+    backends: Any = torch.backends
+    off: str | bool
+    if hasattr(backends, "fp32_precision"):  # from torch 2.9
+        owners, name, off = [backends.cuda.matmul, backends.cudnn.conv, backends.cudnn.rnn], "fp32_precision", "ieee"
+    else:
+        owners, name, off = [backends.cuda.matmul, backends.cudnn], "allow_tf32", False
+    usual = [getattr(owner, name) for owner in owners]
+
+    def set_to(values: list[Any]) -> None:
+        for owner, value in zip(owners, values, strict=True):
+            setattr(owner, name, value)
+
+    set_to([off] * len(owners))
+    return lambda: set_to(usual)
 
 
 def clock(device: torch.device) -> float:

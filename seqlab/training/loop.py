@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import torch
 
 from seqlab.config import RunConfig
+from seqlab.training.devices import turn_off_tf32
 from seqlab.training.memory import check_fits, explaining_exhaustion, keep_freed_memory
 from seqlab.training.slices import advance, initial_state
 from seqlab.training.state import Log, State, status_of
@@ -36,8 +37,10 @@ def worker_arithmetic() -> Iterator[None]:
     threads, was_flushing = torch.get_num_threads(), bool(torch.tensor(1e-30) * 1e-10 == 0)
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
+    restore_tf32 = turn_off_tf32()
     try:
         yield
     finally:
         torch.set_num_threads(threads)
         torch.set_flush_denormal(was_flushing)
+        restore_tf32()

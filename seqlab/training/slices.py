@@ -53,7 +53,7 @@ def advance(config: RunConfig, state: State, budget: float, until: int | None = 
             if not (wrong := disagreement(config, state.device)):
                 return _Slice(config, state).run(budget, until)
             fault = f"disagreed with the CPU on {wrong}"
-        except (RuntimeError, MemoryError, AssertionError) as error:  # a torch built without CUDA asserts
+        except Exception as error:  # a plugin's too. If the device was not the cause, the CPU raises it again
             cause = str(error).partition("\n")[0]
             fault = "ran out of memory" if devices.is_out_of_memory(error) else f"failed ({cause})"
         state = on_the_cpu(state, fault)

@@ -3,6 +3,7 @@
 import errno
 import os
 import platform
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -20,6 +21,7 @@ from seqlab.runs import machine
 from seqlab.runs import store as stores
 from seqlab.runs.run import Run
 from seqlab.runs.store import Store, key_of
+from seqlab.runs.workers import Workers
 from seqlab.tasks.text import text_data
 from seqlab.training import advance, initial_state
 from seqlab.training.state import flat_weights
@@ -204,3 +206,9 @@ def test_a_stopgap_is_not_kept(tiny, run_cache, notice):
     run = trained(tiny())
     store = written(run_cache, replace(run, state=replace(run.state, **{notice: "For now."})))
     assert store.furthest(key_of(run.config), run.config, 12) is None
+
+
+def test_a_worker_that_starts_on_other_source_trains_nothing(tiny, monkeypatch):
+    monkeypatch.setattr("seqlab.runs.workers.ENGINE", "as before an upgrade")
+    with closing(Workers(1)) as workers, pytest.raises(ValueError, match="Restart it"):
+        workers.submit(advance, tiny(), initial_state(tiny()), 60).result(timeout=120)

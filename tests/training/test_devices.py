@@ -1,7 +1,9 @@
 """Device choice and fallback with stand-ins, and the real thing where there is a GPU."""
 
+from contextlib import closing
 from dataclasses import replace
 from math import inf
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,9 +14,12 @@ from seqlab import train
 from seqlab.config import RunConfig, build_model
 from seqlab.models import SequenceModel
 from seqlab.probes.snapshots import gradients
+from seqlab.runs import machine
+from seqlab.runs.workers import Workers
 from seqlab.settings import InputError
 from seqlab.training import advance, device_check, devices, initial_state, slices, summarise
 from seqlab.training.examples import training_batch
+from seqlab.training.loop import train_to_end
 from seqlab.training.optimiser import FlatAdamW
 from seqlab.training.scoring import training_loss
 
@@ -121,6 +126,39 @@ def test_a_device_that_only_rounds_otherwise_is_kept(monkeypatch, tiny, some_pai
 
     on_the_stand_in(monkeypatch, round_as_tf32)
     assert device_check.disagreement(tiny(*some_pairing, width=32), STAND_IN) == ""
+
+
+def test_a_chaotic_rnn_is_not_the_devices_fault(monkeypatch):
+    config = RunConfig("recall", "rnn", 64, device="cpu", options={"spectral_radius": 5})
+    on_the_stand_in(monkeypatch, lambda moved: [weights.data.mul_(1 + 2e-7) for weights in moved.parameters()])
+    assert device_check.disagreement.__wrapped__(config, STAND_IN) == ""
+    monkeypatch.setattr(device_check, "NUDGE", 0)
+    assert device_check.disagreement.__wrapped__(config, STAND_IN)  # the rounding does show
+
+
+def precisions():
+    backends = torch.backends
+    return {owner.fp32_precision for owner in (backends.cuda.matmul, backends.cudnn.conv, backends.cudnn.rnn)}
+
+
+@pytest.mark.skipif(torch.__version__ < "2.9", reason="its switches have other names")
+def test_tf32_is_off_while_training_here_and_in_workers_and_the_callers_choice_comes_back(monkeypatch, tiny):
+    monkeypatch.setattr(torch.backends.cudnn.rnn, "fp32_precision", "tf32")
+    during = set()
+    train_to_end(tiny(steps=1), lambda state, log: during.update(precisions()))
+    assert during == {"ieee"} and torch.backends.cudnn.rnn.fp32_precision == "tf32"
+    with closing(Workers(1)) as workers:
+        assert workers.submit(precisions).result(timeout=120) == {"ieee"}
+
+
+def test_apple_chips_and_other_arm_processors_are_told_apart(monkeypatch, tmp_path):
+    monkeypatch.setattr(machine.platform, "system", lambda: "Linux")
+    monkeypatch.setattr(machine, "CPU_INFO", tmp_path / "cpuinfo")
+    machine.CPU_INFO.write_text("processor\t: 0\nCPU implementer\t: 0x41\nCPU part\t: 0xd0c\n\n" * 2)
+    assert machine._processor() == "0x41 0xd0c"
+    monkeypatch.setattr(machine.platform, "system", lambda: "Darwin")
+    monkeypatch.setattr(machine.subprocess, "run", lambda *_, **__: SimpleNamespace(stdout="Apple M2 Pro\n"))
+    assert machine._processor() == "Apple M2 Pro"
 
 
 @pytest.mark.parametrize(("device", "early"), [("cuda", True), ("mps", False), ("cpu", False)])
