@@ -3,6 +3,10 @@
 import os
 import re
 import secrets
+import subprocess
+import sys
+import tempfile
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,6 +15,11 @@ from seqlab.settings import InputError
 PACKAGE = Path(__file__).resolve().parent
 COURSE = "SEQLAB_COURSE"
 PART = re.compile(r"\.[0-9a-f]{16}\.part")  # the name under which `write_atomically` writes
+
+# Its input ends when the process that started it does, however that happens.
+_JANITOR = "import shutil, sys; sys.stdin.buffer.read(); shutil.rmtree(sys.argv[1], ignore_errors=True)"
+_janitors: dict[Path, "subprocess.Popen[bytes]"] = {}
+_making_folder = threading.Lock()
 
 
 def find_app(package: Path = PACKAGE) -> Path:
@@ -30,6 +39,28 @@ def cache_folder() -> Path:
     except ImportError:  # a GPU host may have only torch, NumPy and pandas
         return Path.home() / ".cache" / "seqlab"
     return user_cache_path("seqlab", appauthor=False)
+
+
+def temporary_folder() -> Path:
+    """Only this user can read it. It goes when this process does, even if that is killed or its terminal is closed."""
+    with _making_folder:
+        if not (_janitors and (folder := list(_janitors)[-1]).is_dir()):  # a system may clear out an unused one
+            folder = Path(tempfile.mkdtemp(prefix="seqlab-"))
+            _janitors[folder] = _start_janitor(folder)
+        return folder
+
+
+def _start_janitor(folder: Path) -> "subprocess.Popen[bytes]":
+    """Apart from the terminal, whose signals would end it too."""
+    return subprocess.Popen(
+        [sys.executable, "-I", "-S", "-c", _JANITOR, folder],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd=folder.parent,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
 
 
 def course_folder() -> Path | None:

@@ -1,8 +1,14 @@
+import os
+import signal
+import subprocess
+import sys
+
 import pytest
 
 from seqlab.cli import main
 from seqlab.folders import choose_course, course_folder
 from seqlab.settings import InputError
+from tests.waiting import wait_until
 
 
 @pytest.fixture(autouse=True)
@@ -41,3 +47,25 @@ def test_what_is_not_a_folder_is_refused_by_name(monkeypatch, capsys, name, caus
     with pytest.raises(InputError, match=f"SEQLAB_COURSE names .*{shown}', which {cause}"):
         course_folder()
     assert main(["app"]) == 2
+
+
+UPLOAD = """
+import pickle, sys, numpy
+from seqlab.tasks.dataset import Dataset
+data = Dataset("speech", "my voice", {"sound": numpy.ones(2**20)}, {})
+pickle.dumps(data)
+print("sent", flush=True)
+sys.stdin.read()
+"""
+
+
+@pytest.mark.parametrize("ending", ["its terminal is closed", "it is killed", "it ends"])
+def test_no_upload_stays_in_a_temporary_file(tmp_path, ending):
+    pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
+    with subprocess.Popen([sys.executable, "-c", UPLOAD], env=os.environ | {"TMPDIR": str(tmp_path)}, **pipes) as app:
+        assert app.stdout.readline().strip() == b"sent" and list(tmp_path.rglob("*.npz"))
+        if ending == "its terminal is closed" and os.name != "nt":
+            os.killpg(app.pid, signal.SIGHUP)
+        elif ending != "it ends":
+            app.kill()
+    wait_until(lambda: not list(tmp_path.glob("seqlab-*")))

@@ -16,6 +16,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from seqlab.folders import temporary_folder
+
 Array = NDArray[Any]
 
 LARGEST_SENT = 2**18  # bytes; more is not copied into every slice, but left in a private file for the workers
@@ -58,7 +60,7 @@ class Dataset:
             return Dataset, (self.task, self.name, self.arrays, self.facts, self.digest)
         with _lock:
             if not self._file:
-                handle, self._file = tempfile.mkstemp(".npz", "seqlab-")  # only this user can read it
+                handle, self._file = tempfile.mkstemp(".npz", "seqlab-", temporary_folder())
                 weakref.finalize(self, Path(self._file).unlink, missing_ok=True)
                 with os.fdopen(handle, "wb") as file:
                     np.savez(file, allow_pickle=False, **self.arrays)

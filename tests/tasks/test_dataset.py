@@ -3,7 +3,6 @@
 import gc
 import os
 import pickle
-import tempfile
 from math import inf
 
 import numpy as np
@@ -17,7 +16,7 @@ from seqlab.training import advance, initial_state
 
 @pytest.fixture
 def left_files(tmp_path, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr("seqlab.tasks.dataset.temporary_folder", lambda: tmp_path)
     return lambda: list(tmp_path.glob("seqlab-*"))
 
 
