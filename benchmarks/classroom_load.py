@@ -24,6 +24,7 @@ from benchmarks.against_release import compile_kernels
 from benchmarks.harness import LOOPBACK, ROOT, Server, running_server
 from benchmarks.student import Student
 
+CLASSROOM = {"SEQLAB_CLASSROOM": "1"}  # the flag would also listen on every interface
 STUDENT_STEPS = 300  # half of the default race, which keeps a wave to about 90 s; the presenter's is whole
 THINKING_SECONDS = (8, 20)  # between a student's pauses
 
@@ -125,12 +126,12 @@ async def wave(
 def classroom(root: Path, on_a_cluster: bool) -> Iterator[tuple[Server, Callable[[], None]]]:
     """A server, and a way to kill one of its workers."""
     if not on_a_cluster:
-        with running_server("--classroom", root=root) as server:
+        with running_server(through_cli=True, env=CLASSROOM, root=root) as server:
             yield server, lambda: max(server.descendants(), key=lambda process: process.memory_info().rss).kill()
         return
     with (
         LocalCluster(n_workers=2, threads_per_worker=1, host=LOOPBACK, dashboard_address=None) as dask,
-        running_server("--classroom", f"--cluster={dask.scheduler_address}", root=root) as server,
+        running_server(f"--cluster={dask.scheduler_address}", env=CLASSROOM, root=root) as server,
     ):
         yield server, lambda: psutil.Process(dask.workers[0].pid).kill()
 

@@ -17,7 +17,7 @@ from time import perf_counter
 
 import numpy as np
 
-from benchmarks.classroom_load import arriving, resident_gb
+from benchmarks.classroom_load import CLASSROOM, arriving, resident_gb
 from benchmarks.harness import Server, copy_kernels, running_server
 from benchmarks.student import Student
 from seqlab.experiments.lessons.lesson import Lesson, Part
@@ -74,7 +74,7 @@ def main() -> None:
         cache = {"SEQLAB_CACHE": given.cache or scratch}
         copy_kernels(cache["SEQLAB_CACHE"])
         subprocess.run([sys.executable, "-m", "seqlab", "prepare"], env=os.environ | cache, check=True)
-        with running_server("--classroom", env=cache) as server:
+        with running_server(through_cli=True, env=cache | CLASSROOM) as server:
             figures = asyncio.run(lecture(server, lessons, given.students, given.spread))
     print(*(f"{name}: {value:.3g}" for name, value in figures.items()), sep="\n")
 

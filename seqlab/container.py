@@ -1,13 +1,15 @@
-"""The memory and cores that this process may use. In a container, the system still reports the whole machine's."""
+"""The memory, cores and open files that this process may use. In a container, the system reports the machine's."""
 
 import math
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path, PurePosixPath
 
 GIGABYTE = 2**30
+OPEN_FILES = 10_240  # the most that macOS grants
 GROUPS, MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
@@ -51,3 +53,15 @@ def _numbers(group: Path, *files: str) -> list[int]:
     except (OSError, ValueError):
         return []
     return numbers if all(number > 0 for number in numbers) else []
+
+
+def allow_many_open_files() -> None:
+    """Each browser takes four, and a Mac starts a program with a limit of 256. Windows has no such limit on sockets."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(OPEN_FILES, hard)
+        if soft != resource.RLIM_INFINITY and soft < wanted:
+            with suppress(OSError, ValueError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

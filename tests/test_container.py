@@ -1,5 +1,7 @@
 """A container's limits, from made-up cgroup files."""
 
+import subprocess
+import sys
 from types import SimpleNamespace
 
 import loky
@@ -58,3 +60,15 @@ def v2(memory, quota, group=""):
 def test_memory_cores_and_workers_follow_the_tightest_limit(limit, files, gigabytes, cores, workers):
     limit(files)
     assert (machine_memory() / GIGABYTE, usable_cores(16), cpu_worker_count()) == (gigabytes, cores, workers)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no such limit")
+def test_a_macs_limit_of_open_files_is_raised():
+    script = """
+import os, resource
+from seqlab.container import allow_many_open_files
+resource.setrlimit(resource.RLIMIT_NOFILE, (256, 1000))
+allow_many_open_files()
+files = [open(os.devnull) for _ in range(4 * 200)]
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 import psutil
 
+from seqlab.container import allow_many_open_files
 from seqlab.folders import find_app
 from seqlab.runs.hosting import CLASS_CODE, CLASSROOM, PUBLIC_URL, Hosting, checked_code, checked_url, read_hosting
 from seqlab.runs.server import shared_server
@@ -41,6 +42,7 @@ def serve(port: int | None, for_a_class: bool = False, cluster: str | None = Non
     if port is not None:
         flags.append(f"--server.port={port}")
     script = find_app()
+    allow_many_open_files()
 
     # Workers first: they load torch while this process is still loading Streamlit.
     shared_server().scheduler.cpu.warm_up()

@@ -14,6 +14,7 @@ from seqlab.settings import InputError
 
 ACTIVE_SECONDS = 20
 MOST_VISITORS = 1000
+KNOWN_SECONDS = 24 * 3600  # after its last visit, a browser keeps its cookie and its rights this long
 
 
 @dataclass(eq=False)
@@ -25,6 +26,7 @@ class Visitor:
     presenter: bool = False
     gave_code: bool = False
     last_seen: float = field(default_factory=time.monotonic)
+    last_visit: float = field(default_factory=time.time)  # by the calendar, which goes on while a laptop sleeps
     last_turn: int = 0  # when the scheduler last gave it a slice, counted in slices
     predictions: dict[Hashable, str] = field(default_factory=dict)  # by the question of a lesson
     revealed: set[Hashable] = field(default_factory=set)  # the questions whose answers it has seen
@@ -105,7 +107,7 @@ class Classroom:
     def lets_in(self, token: str) -> bool:
         """Records nothing, so strangers neither count as the class nor push its visitors out."""
         with self._lock:
-            visitor = self._visitors.get(token)
+            visitor = self._known(token)
         return self._code is None or (visitor is not None and (visitor.gave_code or visitor.presenter))
 
     def admit(self, token: str, code: str, network_address: str) -> None:
@@ -118,12 +120,20 @@ class Classroom:
         """The visitor with this token, now seen."""
         token = valid_token(token)
         with self._lock:
-            visitor = self._visitors.pop(token, None) or Visitor(token, in_class=self.is_open)
-            visitor.last_seen = time.monotonic()
+            visitor = self._known(token) or Visitor(token, in_class=self.is_open)
+            visitor.last_seen, visitor.last_visit = time.monotonic(), time.time()
+            self._visitors.pop(token, None)
             if len(self._visitors) >= MOST_VISITORS:
                 del self._visitors[min(self._visitors.values(), key=lambda other: other.presenter).token]
             self._visitors[token] = visitor
             return visitor
+
+    def _known(self, token: str) -> Visitor | None:
+        """A copy of the cookie could outlive the browser's own, so its rights end here too."""
+        visitor = self._visitors.get(token)
+        if visitor and time.time() - visitor.last_visit > KNOWN_SECONDS:
+            visitor.presenter = visitor.gave_code = False
+        return visitor
 
     def votes(self, question: Hashable) -> Counter[str]:
         """The students' predictions: one for each browser."""

@@ -1,29 +1,46 @@
 """What comes before any page: the host's settings, finding out which browser this is, and the class code."""
 
 import os
-from typing import NoReturn
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NoReturn
+from weakref import WeakValueDictionary
 
 import streamlit as st
+from streamlit.runtime import get_instance
 
+from seqlab.container import allow_many_open_files
 from seqlab.runs.classroom import Classroom, valid_token
 from seqlab.runs.hosting import read_hosting
 from seqlab.runs.server import shared_server
 from seqlab.settings import InputError
 from seqlab.ui.session import complain
 from seqlab.ui.text import plain
-from seqlab.ui.visitor import COOKIE, NOT_THE_PRESENTER
+from seqlab.ui.visitor import APP_PATH, COOKIE, NOT_THE_PRESENTER, this_tab
 
 BLOCKED = "blocked"
 READ_STORAGE = f"""export default ({{setStateValue}}) => {{
   let token = "{BLOCKED}";
-  try {{ token = localStorage.getItem("{COOKIE}") ?? ""; }} catch {{}}
+  try {{
+    const kept = JSON.parse(localStorage.getItem("{COOKIE}" + {APP_PATH}));
+    token = kept?.until > Date.now() ? kept.token : "";
+  }} catch {{}}
   setStateValue("token", token);
 }}"""
 FORGETFUL = "This browser lets seqlab store nothing here, so a refresh may lose your work. Try it in a tab of its own."
 
 
+class _Ticket:
+    """Kept in the state of a tab that has come in, so it lasts as long as that tab's session."""
+
+
+_tickets: WeakValueDictionary[str, _Ticket] = WeakValueDictionary()  # by tab
+
+
 def enter() -> None:
     """Ends the script unless this browser may come in."""
+    allow_many_open_files()
+    _guard_uploads()
     classroom = shared_server().classroom
     try:
         if classroom.host(read_hosting(_variables())) and classroom.is_open:
@@ -42,7 +59,22 @@ def enter() -> None:
         st.session_state["visitor"] = valid_token(token)
     token = st.session_state["visitor"]
     if not (classroom.lets_in(token) or classroom.is_presenters_secret(st.query_params.get("presenter", ""))):
+        _tickets.pop(this_tab(), None)
         _ask_for_the_code(classroom, token)
+    _tickets[this_tab()] = st.session_state.setdefault("ticket", _Ticket())
+
+
+def _guard_uploads() -> None:
+    """Streamlit reads an upload from any session that it calls active. Make that mean one that has come in."""
+    runtime: Any = get_instance()
+    if not isinstance(runtime.is_active_session, partial):
+        runtime.is_active_session = partial(_has_come_in, runtime.is_active_session)
+    if "ticket" not in st.session_state:  # what it sent while the server's first page was still loading
+        runtime.uploaded_file_mgr.remove_session_files(this_tab())
+
+
+def _has_come_in(is_connected: Callable[[str], bool], tab: str) -> bool:
+    return tab in _tickets and is_connected(tab)
 
 
 def _variables() -> dict[str, str]:

@@ -7,19 +7,24 @@ import streamlit as st
 from streamlit.runtime import get_instance
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from seqlab.runs.classroom import Visitor
+from seqlab.runs.classroom import KNOWN_SECONDS, Visitor
 from seqlab.runs.server import shared_server
 from seqlab.runs.views import View
 
-COOKIE = "seqlab_visitor"
+COOKIE = "seqlab_browser"
+# The folder of the address that the tab first loaded: Streamlit finds its own scripts and its connection there.
+APP_PATH = 'new URL(".", performance.getEntriesByType("navigation")[0].name).pathname'
 # Inside another site's frame a browser drops an ordinary cookie, but may keep a partitioned one, for that site alone.
 REMEMBER = """<script>{{
-  const pair = "{name}={token}", cookie = pair + "; path=/; max-age=15552000";  // half a year
+  const path = {path}, pair = "{name}={token}";
+  const cookie = `${{pair}}; path=${{path}}; max-age={seconds}` + (location.protocol === "https:" ? "; Secure" : "");
   try {{
     document.cookie = cookie + "; SameSite=Lax";
     if (!document.cookie.includes(pair)) document.cookie = cookie + "; SameSite=None; Secure; Partitioned";
   }} catch {{}}
-  try {{ localStorage.setItem("{name}", "{token}"); }} catch {{}}
+  try {{
+    localStorage.setItem("{name}" + path, JSON.stringify({{token: "{token}", until: Date.now() + 1000 * {seconds}}}));
+  }} catch {{}}
 }}</script>"""
 NOT_THE_PRESENTER = (
     "That presenter link is not this server's. Unless its host has fixed the secret, each start makes a new one."
@@ -48,9 +53,9 @@ def watch(view: View) -> None:
 def greet() -> str:
     """Set the cookie, and take the presenter's secret out of the address. Returns a complaint, or ''."""
     visitor = current_visitor()
-    if st.context.cookies.get(COOKIE) != visitor.token:  # a script can read cookies, but only a page can set one
-        with st.container(key="unseen"):
-            st.html(REMEMBER.format(name=COOKIE, token=visitor.token), unsafe_allow_javascript=True)
+    with st.container(key="unseen"):  # only a page can set a cookie. Each visit renews it
+        remember = REMEMBER.format(name=COOKIE, token=visitor.token, path=APP_PATH, seconds=KNOWN_SECONDS)
+        st.html(remember, unsafe_allow_javascript=True)
     secret = st.query_params.pop("presenter", None)
     if secret is None:
         return ""

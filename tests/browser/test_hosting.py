@@ -15,6 +15,7 @@ from playwright.sync_api import expect
 from benchmarks.harness import LOOPBACK, PROJECTOR, QUIET_FLAGS, ROOT, find_browser, free_port, running_server
 from benchmarks.race_page import PATIENCE_MS, button, wait_for_status, wait_for_steps
 from seqlab.runs.files.reading import read_file
+from seqlab.ui.visitor import COOKIE
 from tests.waiting import wait_until
 
 NGINX = shutil.which("nginx", path=f"{os.environ.get('PATH', '')}{os.pathsep}/usr/sbin")
@@ -100,6 +101,8 @@ def step_and_refresh(frame):
 def test_a_framed_race_survives_a_refresh_and_is_shared_downloaded_and_uploaded(browser, site, tmp_path):
     with framed(browser, site, site.usual, RACE) as frame:
         step_and_refresh(frame)
+        (cookie,) = [found for found in frame.page.context.cookies() if found["name"] == COOKIE]
+        assert (cookie["path"], cookie["secure"]) == ("/seqlab/", True)
         frame.locator(".st-key-save-menu button").first.click()
         button(frame, "Save the race").click()
         with frame.page.expect_download() as started:

@@ -87,3 +87,12 @@ def test_a_switch_in_the_secrets_file_counts():
     app = AppTest.from_file(find_app(), default_timeout=60).switch_page(PAGES["Cost"])
     app.secrets["SEQLAB_CLASSROOM"] = True
     assert visitor(app.run()).student
+
+
+def test_rights_end_a_day_after_the_last_visit(monkeypatch):
+    monkeypatch.setenv("SEQLAB_CLASS_CODE", CODE)
+    monkeypatch.setenv("SEQLAB_PRESENTER_SECRET", SECRET)
+    presenter = visitor(visit(presenter=SECRET))
+    for hours, known in [(23, True), (23, True), (25, False)]:
+        presenter.last_visit -= hours * 3600
+        assert is_in(visit(state={"visitor": presenter.token})) == presenter.presenter == known
