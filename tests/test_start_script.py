@@ -6,6 +6,7 @@ import runpy
 import shutil
 import subprocess
 import sys
+import tomllib
 import venv
 from pathlib import Path
 
@@ -238,3 +239,11 @@ def test_the_line_that_compiles_the_kernels_runs_against_the_package():
     names = {}
     exec(runpy.run_path(str(SCRIPT))["COMPILE_KERNELS"], names)
     assert names["kernels"].is_compiled()
+
+
+def test_the_package_and_the_requirements_ask_for_the_same_capped_versions():
+    root = SCRIPT.parents[1]
+    declared = tomllib.loads((root / "pyproject.toml").read_text(encoding="utf-8"))["project"]["dependencies"]
+    lines = (root / "requirements.txt").read_text(encoding="utf-8").splitlines()
+    assert [line for line in lines if not line.startswith(("#", "torch"))] == declared[1:]
+    assert all("<" in line for line in declared)

@@ -24,8 +24,11 @@ jobs:
       matrix:
         include:
           - { system: ubuntu-latest, python: "3.11" }
+          - { system: ubuntu-latest, python: "3.13" }
+          - { system: ubuntu-latest, python: "3.14" }
           - { system: windows-latest, python: "3.12" }
-          - { system: macos-latest, python: "3.13" }
+          # A Mac runner reports a GPU (MPS), and then fails to use it.
+          - { system: macos-latest, python: "3.13", options: '-m "not gpu"' }
     env:
       PIP_NO_CACHE_DIR: "1" # Linux's torch is several GB, and a runner's disk is small
     steps:
@@ -36,4 +39,4 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       # `python` is the one just set up on every system; Windows' `py` may choose another.
-      - run: python scripts/start.py test
+      - run: python scripts/start.py test ${{ matrix.options }}
