@@ -16,8 +16,11 @@ PACKAGE = Path(__file__).resolve().parent
 COURSE = "SEQLAB_COURSE"
 PART = re.compile(r"\.[0-9a-f]{16}\.part")  # the name under which `write_atomically` writes
 
-# Its input ends when the process that started it does, however that happens.
-_JANITOR = "import shutil, sys; sys.stdin.buffer.read(); shutil.rmtree(sys.argv[1], ignore_errors=True)"
+# Its input ends when the process that started it does, however that happens. A service is stopped by a SIGTERM to all.
+_JANITOR = (
+    "import shutil, signal, sys; signal.signal(signal.SIGTERM, signal.SIG_IGN); "
+    "sys.stdin.buffer.read(); shutil.rmtree(sys.argv[1], ignore_errors=True)"
+)
 _janitors: dict[Path, "subprocess.Popen[bytes]"] = {}
 _making_folder = threading.Lock()
 

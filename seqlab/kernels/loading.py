@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
-from seqlab.folders import cache_folder, temporary_folder, write_atomically
+from seqlab.folders import cache_folder, write_atomically
 from seqlab.settings import InputError
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ def _load_kept() -> None:
 
 def _compile() -> None:
     """In a scratch folder, because Numba fails if its own is full or read-only. What is already kept is reused."""
-    with tempfile.TemporaryDirectory(dir=temporary_folder(), ignore_cleanup_errors=True) as name:
+    with tempfile.TemporaryDirectory(prefix="seqlab-kernels-", ignore_cleanup_errors=True) as name:
         scratch = Path(name)
         _copy_compiled(_folder(), scratch)
         with _numba_cache_in(scratch):
