@@ -110,7 +110,7 @@ def test_models_that_fare_alike_share_a_clause(factors, words):
 @pytest.mark.parametrize(
     ("models", "question", "words"),
     [
-        ("rnn:activation=relu:spectral_radius=3,transformer", "Do gradients explode?", "gradient explodes"),
+        ("rnn:activation=relu:spectral_radius=3,lstm,transformer", "Do gradients explode?", "3)'s gradient explodes"),
         (
             "rnn:activation=relu:spectral_radius=3,rnn:spectral_radius=0.5",
             "Do gradients vanish or explode?",

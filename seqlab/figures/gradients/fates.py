@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 
-from seqlab.probes.fate import GROWN, change, fate_of, strength
+from seqlab.probes.fate import EXPLODED, GROWN, change, fate_of, strength
 from seqlab.wording import counted, listed
 
 Factors = Mapping[str, float]  # by the model's label
@@ -17,7 +17,7 @@ def question_for(factors: Iterable[float]) -> str:
     fates = set(map(fate_of, factors))
     if "explodes" not in fates:
         return "Do gradients vanish?"
-    return "Do gradients vanish or explode?" if fates & {"vanishes", "fades"} else "Do gradients explode?"
+    return "Do gradients vanish or explode?" if "vanishes" in fates else "Do gradients explode?"
 
 
 def over_distance(factors: Factors, distance: int, note: str = "", when: str = "") -> str:
@@ -26,12 +26,13 @@ def over_distance(factors: Factors, distance: int, note: str = "", when: str = "
     everyone = "every gradient" if not others and len(factors) > 1 else ""
     opening, clauses = _capital(when + _opening(first, over, everyone)), [_clause(group) for group in others]
     middle = {label: factor for group in others[:-1] for label, factor in group.items()}
+    grave = set(map(fate_of, factors.values())) & {"vanishes", "explodes"}  # a short form must still name both
     alike = len(set(map(fate_of, middle.values()))) == 1
     fates = "".join(_clause(group, briefly=True) for group in ([middle, others[-1]] if alike else others))
     return _first_that_fits(
         opening + "".join(clauses) + note,
         opening + fates + note,
-        *([opening + "".join(clauses[-1:]) + note, opening + note] if _explosions(factors) <= first.keys() else []),
+        *([opening + "".join(clauses[-1:]) + note, opening + note] if len(grave) < 2 else []),
         _capital(when + _extremes(factors, over)) + note,
     )
 
@@ -54,16 +55,12 @@ def at_one_distance(factors: Factors, distance: int, note: str = "") -> str:
     Training rightly makes an answer depend more on the input that it needs, so growth short of exploding is no fault.
     """
     away = f"{counted(distance, 'position')} away"
-    failing = {label: one for label, one in factors.items() if one < 1 / SEED_NOISE or label in _explosions(factors)}
+    failing = {label: one for label, one in factors.items() if one < 1 / SEED_NOISE or one > EXPLODED}
     if not failing:
         verdict = "No gradient vanishes now: each" if len(factors) > 1 else "The gradient does not vanish now: it"
         return f"{verdict} gets through to the needed input, {away}.{note}"
     rest = {0: "", 1: " The other gets through."}.get(len(factors) - len(failing), " The others get through.")
     return _first_that_fits(over_distance(failing, distance) + rest + note, over_distance(failing, distance, note))
-
-
-def _explosions(factors: Factors) -> set[str]:
-    return {label for label, factor in factors.items() if fate_of(factor) == "explodes"}
 
 
 def _opening(group: Factors, over: str, subject: str = "") -> str:
@@ -82,7 +79,7 @@ def _clause(group: Factors, briefly: bool = False) -> str:
 def _extremes(factors: Factors, over: str) -> str:
     """Without names, for when they are too long."""
     low, high = min(factors.values()), max(factors.values())
-    if fate_of(low) not in ("vanishes", "fades"):
+    if low > GROWN or (_gravity(high) > _gravity(low) and fate_of(low) != "vanishes"):
         return _opening({"": high}, over, "the strongest gradient")
     rising = f" Another {fate_of(high)}." if high > GROWN else ""
     return _opening({"": low}, over, "the weakest gradient") + rising
@@ -100,19 +97,19 @@ def _amount(group: Factors) -> str:
 
 
 def _groups(factors: Factors) -> list[dict[str, float]]:
-    """Models that fare alike. Those that fade come first, the worst at their head, and those that hold come last."""
-
-    def place(label: str) -> tuple[int, float]:
-        factor = factors[label]
-        return (2, 0) if fate_of(factor) == "holds" else (0, factor) if factor < 1 else (1, -factor)
-
+    """Models that fare alike. The gravest come first, and those that hold last."""
     groups: list[dict[str, float]] = []
-    for label in sorted(factors, key=place):
+    for label in sorted(factors, key=lambda label: -_gravity(factors[label])):
         if groups and _alike(next(iter(groups[-1].values())), factors[label]):
             groups[-1][label] = factors[label]
         else:
             groups.append({label: factors[label]})
     return [{label: factor for label, factor in factors.items() if label in group} for group in groups]
+
+
+def _gravity(factor: float) -> float:
+    """Powers of ten from 1, either way; 0 for a gradient that holds."""
+    return 0 if fate_of(factor) == "holds" else abs(math.log10(factor)) if factor else math.inf
 
 
 def _alike(one: float, other: float) -> bool:
