@@ -30,6 +30,14 @@ def precise(value: float) -> str:
     return f"{value:,.0f}" if 100 <= value < 1e5 else f"{value:#.3g}".replace("e-0", "e−").replace("e+0", "e")
 
 
+def in_full(value: float, digits: int = 6) -> str:
+    """A user's own value: 1,234,568 and 0.000012, with no exponent unless it is enormous or tiny."""
+    if value and not 1e-9 <= abs(value) < 1e18:
+        return f"{value:.{digits}g}"
+    places = max(0, digits - 1 - math.floor(math.log10(abs(value) or 1)))
+    return f"{value:z,.{places}f}".rstrip("0").rstrip(".") if places else f"{value:,.0f}"
+
+
 def decimals(value: float, places: int = 3) -> str:
     """Three places tell a gate of 0.996 from an open one."""
     if abs(value) < 1000:

@@ -20,7 +20,8 @@ CHOICES = {
     "dates": "Dates",
     "order": "Order of rows",
     "gaps": "Gaps",
-    "empty_rows": "Empty rows",
+    "empty_rows": "Rows without a value",
+    "words": "What gives the words",
 }
 PREVIEW_ROWS = 5
 
@@ -67,10 +68,14 @@ class Reading:
             wanted = self.given[name]
             alike = [wanted] if wanted in options else [one for one in options if folded(one) == folded(wanted)]
             guess, cause = alike[0] if alike else None, f"{name} cannot be {quoted(wanted)} for this file."
-        self.offered[name] = Choice(name, options, guess)
         if guess is None:
-            raise Ambiguous(cause, self.offered[name])
+            raise self.question(Choice(name, options), cause)
+        self.offered[name] = Choice(name, options, guess)
         return guess
+
+    def question(self, choice: Choice, cause: str) -> Ambiguous:
+        self.offered[choice.name] = choice
+        return Ambiguous(cause, choice)
 
 
 def folded(name: str) -> str:

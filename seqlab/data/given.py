@@ -37,6 +37,8 @@ class Given:
         """Later choices were made for another reading of the file, so they are dropped."""
         asked = list(self.reading.offered) if self.reading else []
         earlier = asked[: asked.index(name)] if name in asked else asked
+        if name in ("series", "column"):  # the same table, so its form is the same
+            earlier += ["series", "column", "decimal", "dates"]
         self.choices = {one: self.choices[one] for one in earlier if one in self.choices} | {name: value}
         self.reading = None
 

@@ -2,25 +2,19 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
+from statistics import median_high
 
 from seqlab.data.choices import PREVIEW_ROWS, Choice, Reading, folded
-from seqlab.data.gaps import given_codes, note_code
-from seqlab.data.table import (
-    HEADER,
-    Row,
-    Table,
-    choose_column,
-    column_names,
-    filled,
-    note_skipped,
-    without_misfits,
-)
+from seqlab.data.numbers import given_codes, note_code
+from seqlab.data.table import HEADER, WAY_ROUND, Row, Table, choose_column, column_names, filled, note_skipped
 from seqlab.settings import InputError, quoted
 from seqlab.tasks.dataset import Dataset
 from seqlab.tasks.pairs import MOST_LABELS, pairs_data
 from seqlab.wording import counted
 
 MOST_TITLE_ROWS = 20
+FEW_MISFITS = 5
 GAP_WORDS = frozenset(["NA", "N/A", "n/a", "#N/A", "NaN", "NULL", "?"])  # fewer than for numbers: "none" is a word
 _SOURCE = re.compile("source|src|input|text|sentence|question|prompt|review|message|word|name")
 _TARGET = re.compile("target|tgt|trg|output|label|class|category|answer|translation|sentiment")
@@ -45,6 +39,13 @@ def read_pairs(table: Table, name: str, reading: Reading) -> Dataset:
     reading.preview = {"Source": sources[:PREVIEW_ROWS], "Target": targets[:PREVIEW_ROWS]}
     data = pairs_data(sources, targets, name, reading.notes)
     return Dataset(data.task, name, data.arrays, data.facts | {"rows": rows, "missing": missing})
+
+
+def word_and_rest(text: str) -> Iterator[tuple[int, Row]]:
+    """Each line split at its first space, as in a pronouncing dictionary. Those begin their comments with ;;;."""
+    for number, line in enumerate(text.split("\n"), 1):
+        if not line.startswith(";;;"):
+            yield number, tuple(line.strip().split(maxsplit=1))
 
 
 def _gaps(cells: list[str], reading: Reading) -> set[str]:
@@ -76,28 +77,49 @@ def _with_one_spelling(targets: list[str], reading: Reading) -> list[str]:
 
 def _header_and_body(table: Table, reading: Reading) -> tuple[Row, Table]:
     rows = table.rows
+    if table.named:
+        return rows[0], table.part(1, len(rows))
     full = [index for index, row in enumerate(rows) if filled(row) > 1]
     if len(full) < max(2, len(rows) / 10):
         line = next((line for line, row in zip(table.lines, rows, strict=True) if filled(row) < 2), table.lines[0])
         raise InputError(
             f"Too few rows are pairs: see line {line:,}. Give rows of two columns, source and target, "
-            "separated by commas, semicolons or tabs."
+            f"separated by commas, semicolons or tabs. {WAY_ROUND}"
         )
     named = next((index for index in full[:MOST_TITLE_ROWS] if _has_names(rows[index], reading)), None)
     uncommented = (index for index in full[:MOST_TITLE_ROWS] if not rows[index][0].startswith("# "))
     top, end = next(uncommented, full[0]) if named is None else named, full[-1] + 1
     guess = "yes" if named is not None else _looks_like_header(rows[top], table.part(top + 1, end))
+    if guess is None and table.separator == " ":  # lists of words have no header, and R's is in quotes
+        guess = "no" if rows[top][0] else "yes"
     cause = f"The first row, {quoted(', '.join(rows[top]))}, may name the columns (header yes) or be a pair (no)."
     has_header = reading.choose("header", HEADER, guess, cause) == "yes"
-    note_skipped(rows[:top], "above", reading)
-    note_skipped(rows[end:], "below", reading)
+    note_skipped(table.part(0, top), "above", reading)
+    note_skipped(table.part(end, len(rows)), "below", reading)
     header, body = (rows[top], table.part(top + 1, end)) if has_header else ((), table.part(top, end))
     header = tuple(cell.removeprefix("# ") for cell in header)
     if not body.rows:
         raise InputError(f"The table has no rows of data below line {table.lines[top]:,}. Give one pair a row.")
     if has_header and named is None and "header" not in reading.given:
         reading.notes.append(f"The first row, {quoted(', '.join(header))}, was taken as the columns' names.")
-    return header, without_misfits(body, header, reading)
+    return header, _without_misfits(body, header, reading)
+
+
+def _without_misfits(body: Table, header: Row, reading: Reading) -> Table:
+    """A row with more cells than the others has shifted columns."""
+    usual = len(header) or median_high(map(len, body.sample().rows))
+    misfits = [index for index, row in enumerate(body.rows) if body.separator and any(row[usual:])]
+    if not misfits:
+        return body
+    line, cells = body.lines[misfits[0]], counted(len(body.rows[misfits[0]]), "cell")
+    cause = f"Line {line:,} has {cells}, but the table has {counted(usual, 'column')}."
+    if len(misfits) > max(FEW_MISFITS, len(body.rows) / 50):
+        # Separators inside the text come in varying numbers. If all rows are alike, it is the header that is short.
+        if len(misfits) == len(body.rows) and len(set(map(len, body.rows))) == 1:
+            raise InputError(f"{cause} Give each column a name in the first row. {WAY_ROUND}")
+        raise InputError(f"{cause} If a cell holds the separator {body.separator!r}, put quotes around it. {WAY_ROUND}")
+    reading.notes.append(f"{cause} Left out {counted(len(misfits), 'row')} like that.")
+    return body.only(sorted(set(range(len(body.rows))).difference(misfits)))
 
 
 def _has_names(row: Row, reading: Reading) -> bool:
@@ -118,26 +140,36 @@ def _shape(cell: str) -> tuple[bool, bool, bool]:
 
 
 def _looks_like_header(first: Row, rest: Table) -> str | None:
-    """A header is short words, unlike the cells below it. Between lists of short words nothing tells."""
-    sample, unlike = rest.sample(), False
+    """A header is unlike the cells below it, and its label occurs nowhere else. Lists of words leave it open."""
+    sample, unlike, new_label = rest.sample(), False, False
     for number, cell in enumerate(first):
         below = [one for one in sample.column(number) if one]
         if not cell or not below:
             continue
-        is_label = _are_labels(below)
-        if (is_label and cell in below) or len(cell.split()) > 4:
-            return "no"
+        if len(set(below)) < len(below) / 3:
+            if cell in rest.column(number):
+                return "no"
+            # Mood above calm and cross, or above 0 and 1. A label of the same form may only be rare.
+            if _form(cell) not in map(_form, below) and not cell.isdecimal():
+                return "yes"
+            new_label = True
         shapes = [_shape(one) for one in below]
         common = [sum(shape[feature] for shape in shapes) > 0.95 * len(below) for feature in range(3)]
-        unlike |= is_label or any(usual and not has for usual, has in zip(common, _shape(cell), strict=True))
-    if any(_shape(cell)[2] or re.search(r"(?<!\w)\d", cell) for cell in first):
-        return "no"
+        unlike |= any(usual and not has for usual, has in zip(common, _shape(cell), strict=True))
+    if any(len(cell.split()) > 4 or _shape(cell)[2] or re.search(r"(?<!\w)\d", cell) for cell in first):
+        return None if new_label else "no"
+    if new_label:
+        unlike = (unlike and " " not in "".join(first)) or any(_TARGET.fullmatch(folded(cell)) for cell in first)
     return "yes" if unlike else None
+
+
+def _form(label: str) -> tuple[bool, bool]:
+    return label[0].isupper(), label[0].isalpha()
 
 
 def _choose_columns(names: dict[str, int], body: Table, reading: Reading) -> tuple[str, str]:
     if len(names) < 2:
-        raise InputError(f"From line {body.lines[0]:,} on, only one column holds anything. Give a source and a target.")
+        raise InputError("Fewer than two columns hold anything. Give a source and a target.")
     likely = list(names)
     if len(likely) > 2:
         likely = [name for name in names if not _numbers_rows(body.part(0, 100).column(names[name]))]

@@ -1,4 +1,4 @@
-"""A zip or a folder of recordings, with a subfolder for each word, to a Dataset."""
+"""A zip or a folder of recordings to a Dataset."""
 
 import io
 import os
@@ -8,23 +8,21 @@ import zipfile
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from seqlab.data.choices import Reading
+from seqlab.data.choices import Ambiguous, Reading
+from seqlab.data.decoding import IN_ZIP_NAMES, decode
+from seqlab.data.labelling import LAYOUT, label, some, words_and_speakers
 from seqlab.data.limits import check_entries
 from seqlab.data.sound import SUFFIXES, Unusable, read_word
 from seqlab.settings import InputError
 from seqlab.tasks import Dataset
 from seqlab.tasks.speech import Take, speech_data
 
-LAYOUT = "Put the recordings of each word in a folder of its own, such as yes/1.wav and no/1.wav."
 SYSTEM_FILES = ("__macosx", "thumbs.db", "desktop.ini", "icon\r")  # besides all that begin with a dot
-SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation", "dev"}
-MOST_NAMED = 8  # files or speakers, in a note
-LONGEST_NAME = 40  # characters of a word or a speaker
+UNICODE_NAME = 0x800  # a flag of a zip's entry
 
 
 @dataclass(frozen=True)
@@ -46,9 +44,9 @@ def read_zip(content: bytes, name: str, reading: Reading) -> Dataset:
         raise InputError(f"The file is not a zip, or it is damaged. {LAYOUT} Then zip those folders.") from None
     # zipfile never unpacks more than an entry declares, so the declared sizes can be trusted.
     members = [
-        Member(_parts(_name_of(entry)), entry.file_size, partial(_unpacked, archive, entry))
-        for entry in archive.infolist()
-        if not entry.filename.endswith(("/", "\\"))
+        Member(_parts(path), entry.file_size, partial(_unpacked, archive, entry))
+        for entry, path in _paths_in(archive, reading).items()
+        if not path.endswith(("/", "\\"))
     ]
     return _read_members(members, name, reading)
 
@@ -94,11 +92,17 @@ def _unpacked(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
         raise Unusable("damaged or not sound") from None
 
 
-def _name_of(entry: zipfile.ZipInfo) -> str:
-    """A Mac writes names in UTF-8, and leaves out the flag that says so."""
-    with suppress(UnicodeError):
-        return entry.filename.encode("cp437").decode()
-    return entry.filename
+def _paths_in(archive: zipfile.ZipFile, reading: Reading) -> dict[zipfile.ZipInfo, str]:
+    """Windows writes names in its own code page, and a Mac in UTF-8 without the flag that says so."""
+    paths = {entry: entry.filename for entry in archive.infolist()}
+    if unflagged := [entry for entry in paths if not (entry.flag_bits & UNICODE_NAME or entry.orig_filename.isascii())]:
+        written = {entry: entry.orig_filename.encode("cp437") for entry in unflagged}  # as zipfile read them
+        words = dict.fromkeys(re.findall(rb"[\x40-\xff]+", b" ".join(written.values())))
+        decode(b" ".join(word for word in words if not word.isascii()), reading, IN_ZIP_NAMES)
+        paths |= {
+            entry: path.decode(str(reading.offered["encoding"].taken), "replace") for entry, path in written.items()
+        }
+    return paths
 
 
 def _parts(path: str) -> tuple[str, ...]:
@@ -110,35 +114,33 @@ def _read_members(members: Sequence[Member], name: str, reading: Reading) -> Dat
     left_out: dict[str, list[str]] = defaultdict(list)  # why -> paths
     recordings = _recordings_among(members, left_out)
     reading.room.check(recordings=len(recordings), size=sum(member.size for member in recordings))
-    takes, used, seconds = [], [], 0.0
+    usable, seconds = {}, 0.0
     for member in recordings:
         try:
-            frames, duration = read_word(member.read())
-            takes.append(Take(_label(member.parts[-2]), frames))
-            used.append(member)
+            usable[member], duration = read_word(member.read())
         except Unusable as error:
             duration = error.seconds
             left_out[str(error)].append(member.path)
         seconds += duration
         reading.room.check(seconds=seconds)
 
-    notes = [f"Left out as {why}: {_some(paths)}." for why, paths in left_out.items()]
-    if lost := {_label(member.parts[-2]) for member in recordings} - {take.word for take in takes}:
-        notes.append(f"No usable recording is left of {_some(sorted(lost))}.")
-    if speakers := _speakers(used):
-        takes = [replace(take, speaker=speaker) for take, speaker in zip(takes, speakers, strict=True)]
-        notes.append(
-            f"The files' names tell the speakers: {_some(sorted(set(speakers)))}. "
-            "If those are the words, put the files into a folder for each of them."
-        )
+    skipped = [f"Left out as {why}: {some(paths)}." for why, paths in left_out.items()]
+    if lost := {member.parts[-2:-1] for member in recordings} - {member.parts[-2:-1] for member in usable} - {()}:
+        skipped.append(f"No usable recording is left of {some(sorted(label(*folder) for folder in lost))}.")
+    reading.notes += skipped
     try:
-        return speech_data(takes, name, notes)
+        if not usable:
+            raise InputError("No recording can be used.")
+        words, speakers = words_and_speakers([member.parts for member in usable], list(usable.values()), reading)
+        return speech_data(list(map(Take, words, usable.values(), speakers)), name, reading.notes)
+    except Ambiguous:
+        raise
     except InputError as error:
-        raise InputError(" ".join([str(error), *notes[: len(left_out)]])) from None
+        raise InputError(" ".join([str(error), *skipped])) from None
 
 
 def _recordings_among(members: Sequence[Member], left_out: dict[str, list[str]]) -> list[Member]:
-    """Those that lie in a word's folder. Any folders around those only wrap them."""
+    """If some lie in folders, the loose ones beside those are left out."""
     sounds = []
     for member in sorted(members, key=lambda member: member.parts):
         if not member.parts or any(part.startswith(".") or part.lower() in SYSTEM_FILES for part in member.parts):
@@ -149,37 +151,14 @@ def _recordings_among(members: Sequence[Member], left_out: dict[str, list[str]])
             left_out["not a recording"].append(member.path)
     if not sounds:
         raise InputError(f"There is no recording in it, such as a wav, m4a, mp3, flac or ogg file. {LAYOUT}")
-    is_split = all(len(member.parts) > 2 and member.parts[-2].casefold() in SPLITS for member in sounds)
-    if is_split and len({member.parts[-3] for member in sounds}) > 1:  # yes/train/1.wav
-        sounds = [replace(member, parts=(*member.parts[:-2], member.parts[-1])) for member in sounds]
     wrapping = len(os.path.commonprefix([member.parts[:-1] for member in sounds]))  # noqa: RUF071
-    if loose := [member.path for member in sounds if len(member.parts) == wrapping + 1]:
-        left_out["not in a word's folder"] = loose
-    if len(loose) == len(sounds):
-        raise InputError(f"All the recordings lie in one folder, so nothing tells their words apart. {LAYOUT}")
-    return [member for member in sounds if len(member.parts) > wrapping + 1]
-
-
-def _label(name: str) -> str:
-    return " ".join(name.split())[:LONGEST_NAME] or "?"
-
-
-def _speakers(members: Sequence[Member]) -> list[str]:
-    """For each recording, the first part of its name that is neither a number nor its word: 7/anna_12.wav is Anna's.
-
-    Empty unless every name has such a part, and they tell of several people, most of whom say several words.
-    """
-    speakers, words = [], defaultdict(set)
-    for *_, word, file in (member.parts for member in members):
-        pieces = re.split(r"[_\-\s.]+", file.rpartition(".")[0].casefold())
-        names = [piece for piece in pieces if piece.strip("0123456789()") not in ("", *word.casefold().split())]
-        if not names or len(pieces) < 2:
-            return []
-        speakers.append(_label(names[0]))
-        words[speakers[-1]].add(word)
-    return speakers if len(words) > 1 and 2 * sum(len(said) > 1 for said in words.values()) > len(words) else []
-
-
-def _some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
-    return ", ".join(name[-60:] for name in names[:MOST_NAMED]) + more
+    in_folders = [member for member in sounds if len(member.parts) > wrapping + 1]
+    kept = []
+    for member in sounds:
+        if in_folders and len(member.parts) == wrapping + 1:
+            left_out["not in a word's folder"].append(member.path)
+        elif in_folders and member.parts[-2].startswith("_"):  # such as _background_noise_
+            left_out["no word, since its folder begins with _"].append(member.path)
+        else:
+            kept.append(member)
+    return kept

@@ -1,29 +1,30 @@
 """A table to a series: which column holds the values, and which the time."""
 
 import re
+from statistics import fmean
 
 import numpy as np
+import pandas as pd
 
 from seqlab.data.choices import PREVIEW_ROWS, Reading, folded
-from seqlab.data.dates import IN_FILE, is_date, is_part_of_year, read_dates
-from seqlab.data.gaps import hide_words
+from seqlab.data.dates import IN_FILE, YEAR, is_date, is_part_of_year, read_dates
 from seqlab.data.limits import check_shape
-from seqlab.data.long_tables import ALL, one_series
-from seqlab.data.numbers import read_numbers
-from seqlab.data.series_layout import Layout, find_layout
-from seqlab.data.table import Table, choose_column, column_names, find_column
-from seqlab.data.timeline import date_order, file_order
-from seqlab.data.wide_tables import months_across, years_across
+from seqlab.data.numbers import hide_words, read_numbers
+from seqlab.data.reshaping import ALL, months_across, one_series, years_across
+from seqlab.data.series_layout import YEAR_NAME, Layout, counts, find_layout
+from seqlab.data.table import Table, choose_column, column_names, find_column, note_skipped
 from seqlab.settings import quoted
 from seqlab.tasks.base import Array
 from seqlab.tasks.dataset import Dataset
-from seqlab.tasks.series import series_data
-from seqlab.wording import counted
+from seqlab.tasks.series import HORIZON, series_data
+from seqlab.tasks.time_grid import on_grid
+from seqlab.wording import counted, in_full
 
-_TIME_NAME = re.compile(
-    r"(year|quarter|month|week|day|hour|date|datetime|time|timestamp|epoch|period|step|t|index|id|row)(\(.*\))?"
-)
-_PARTS = ("year|yr|y{2,4}|jahr", "month|mo|mon|mm|monat", "day|dy|dd|tag", "hour|hr|hh", "minute|min|mn|mm")
+LONG_RUN = 12  # rows without a value
+WITH_DATES = {"by-date": "By date"} | IN_FILE
+TURNED = "The newest row came first, so the rows were turned round."
+EMPTY_ROWS = {"gaps": "Count them as gaps", "skip": "Leave them out"}
+_TIME_NAME = re.compile(r"(year|quarter|month|week|day|hour|date|(date)?time(stamp)?|epoch|period|step|t|index|id|row)")
 
 
 def read_series(table: Table, name: str, reading: Reading) -> Dataset:
@@ -31,24 +32,67 @@ def read_series(table: Table, name: str, reading: Reading) -> Dataset:
     layout = years_across(table, reading) or one_series(find_layout(table, reading), reading)
     layout, column, counters = _choose_values(layout, reading)
     body, names = layout.body, column_names(layout.header, layout.kinds)
-    values = read_numbers(body.column(names[column]), body.lines, body.separator, reading)
-    if len(layout.kinds) == 1:
-        values = _with_empty_rows(values, body.lines, reading)
-    order, labels = _in_time(layout, len(values), [names[one] for one in counters if one != column], reading)
-    values = values[order]
+    cells = body.column(names[column])
+    values = read_numbers(cells, body.lines, body.separator, reading)
+    order, times, labels = _in_time(layout, [names[one] for one in counters if one != column], reading)
+    order, in_long_run = _without_empty_ends(order, cells, body, reading)
+    places, lines, dates = np.arange(len(order)), np.array(body.lines)[order], None
+    if times is not None:
+        grid = on_grid(times[order], int(HORIZON.high))
+        places, dates = grid.places, (grid.times[~np.isnan(values[order])], grid.later)
+        reading.notes += filter(None, [grid.remark])
+    elif len(layout.kinds) == 1:
+        empty_above = lines - np.searchsorted(table.lines, lines)
+        places = np.abs(empty_above - empty_above[0]) + places
+        places //= np.gcd.reduce(places) or 1  # an empty line after every row is only spacing
+    kept, places = _with_gaps(places, in_long_run, lines, reading)
+    series = np.full(places[-1] + 1, np.nan)
+    series[places] = values[order[kept]]
     if labels:
         reading.preview["When"] = [labels[row] for row in order[:PREVIEW_ROWS]]
-    reading.preview["Value"] = ["gap" if np.isnan(value) else f"{value:.10g}" for value in values[:PREVIEW_ROWS]]
-    span = [labels[order[0]], labels[order[-1]]] if labels else []
-    return series_data(values, name, column, [str(end) for end in span], reading.notes)
+    reading.preview["Value"] = ["gap" if np.isnan(one) else in_full(one, 15) for one in values[order[:PREVIEW_ROWS]]]
+    span = [str(labels[row]) for row in order[[0, -1]]] if labels else []
+    return series_data(series, name, column, span, reading.notes, dates)
+
+
+def _without_empty_ends(order: Array, cells: list[str], body: Table, reading: Reading) -> tuple[Array, Array]:
+    """The rows without any long run of empty cells at either end, and which of them lie in such a run."""
+    is_empty = np.array([not cell for cell in cells])[order]
+    run = np.cumsum(~is_empty)
+    in_long_run = is_empty & (np.bincount(run, is_empty)[run] > LONG_RUN)
+    if in_long_run.all() or folded(reading.given.get("empty_rows", "")) == "gaps":
+        return order, in_long_run & ~in_long_run.all()
+    first, end = in_long_run.argmin(), len(order) - in_long_run[::-1].argmin()
+    note_skipped(body.only(order[:first].tolist()), "without a value at the start of", reading)
+    note_skipped(body.only(order[end:].tolist()), "without a value at the end of", reading)
+    return order[first:end], in_long_run[first:end]
+
+
+def _with_gaps(places: Array, in_long_run: Array, lines: Array, reading: Reading) -> tuple[Array, Array]:
+    """The rows to keep, and their positions. A position without a row is a gap, unless there are very many."""
+    kept, absent = np.flatnonzero(~in_long_run), int(places[-1]) + 1 - len(places)
+    if absent or in_long_run.any():
+        holes = np.diff(places[kept], append=places[-1] + 1) - 1
+        doubtful = holes.max() > max(LONG_RUN, len(kept) / 4) or absent > len(places) / 2
+        longest = f"after line {lines[kept[holes.argmax()]]:,}"
+        cause = f"{holes.sum():,} positions have no value, {holes.max():,} of them in a run {longest}."
+        if reading.choose("empty_rows", EMPTY_ROWS, None if doubtful else "gaps", cause) == "skip":
+            reading.notes.append(f"Left out {counted(int(holes.sum()), 'position')} without a value, most {longest}.")
+            return kept, np.arange(len(kept))
+    if absent:
+        check_shape(int(places[-1]) + 1, 1)
+        first = lines[np.argmax(np.diff(places) > 1)]
+        reading.notes.append(f"Added {counted(absent, 'gap')} where a row is absent, first after line {first:,}.")
+    return np.arange(len(places)), places
 
 
 def _choose_values(layout: Layout, reading: Reading) -> tuple[Layout, str, list[str]]:
     """The layout to read, its column of values, and its columns that count rows or time."""
     body, names = layout.body, column_names(layout.header, layout.kinds)
     numeric = {name: number for name, number in names.items() if layout.kinds[number] == "number"}
-    times = [name for name in numeric if _TIME_NAME.fullmatch(folded(name))]
-    counters = times + [name for name in numeric if _counts(body, numeric[name], named=not name.isdecimal())]
+    times = [name for name in numeric if _TIME_NAME.fullmatch(folded(name).partition("(")[0])]
+    counters = [name for name in names if layout.kinds[names[name]] == "year"] + times
+    counters += [name for name in numeric if counts(body, numeric[name], in_ones=not name.isdecimal())]
     others = [name for name in numeric if name not in times]
     likely = [name for name in others if name not in counters] or others or times
     # A column of text that is asked for by name is read, so that the message shows its first bad cell.
@@ -56,10 +100,10 @@ def _choose_values(layout: Layout, reading: Reading) -> tuple[Layout, str, list[
     offered = numeric | ({asked: names[asked]} if asked else {})
     guess = likely[0] if len(likely) == 1 else None
     cause = "Several columns hold numbers."
-    if guess and len(layout.header or names) > 1 and _TIME_NAME.fullmatch(folded(guess)):
+    if guess and len(layout.header or names) > 1 and guess in times:
         guess, cause = None, f"Only the column {quoted(guess)} holds plain numbers, and it seems to be the time."
     if unrolled := months_across(layout):
-        offered, guess = {ALL: max(layout.kinds) + 1} | offered, ALL if layout.header else None
+        offered, guess = {ALL: max(layout.kinds) + 1} | offered, ALL if any(layout.header) else None
         cause += f" If time runs across the columns, month by month, choose {ALL}."
     elif sum(map(is_part_of_year, numeric)) >= 4:
         cause = "Time runs across the columns. Take one month, or put each value in a row of its own beside its date."
@@ -72,80 +116,76 @@ def _choose_values(layout: Layout, reading: Reading) -> tuple[Layout, str, list[
     return layout, column, counters
 
 
-def _plain_numbers(cells: list[str]) -> Array | None:
-    try:
-        return np.array(cells, np.float64)
-    except ValueError:
-        return None
-
-
-def _counts(body: Table, number: int, named: bool) -> bool:
-    """Whether a column counts in ones, as row numbers and years do, or without a name in any even steps."""
-    values = _plain_numbers(body.part(0, 1000).column(number))
-    if values is None or len(values) < 3 or not np.isfinite(values).all():
-        return False
-    steps = np.diff(values)
-    usual = np.median(steps)
-    if named and abs(usual) != 1:
-        return False
-    return bool(usual and (steps * usual > 0).all() and np.isclose(steps, usual, rtol=0.02).mean() > 0.9)
-
-
-def _with_empty_rows(values: Array, lines: list[int], reading: Reading) -> Array:
-    """In a single column, an empty row may be spacing or an empty cell."""
-    places = np.array(lines) - lines[0]
-    empty = int(places[-1]) + 1 - len(values)
-    if empty <= 0:
-        return values
-    if reading.choose("empty_rows", {"skip": "Leave them out", "gaps": "Count them as gaps"}, "skip") == "skip":
-        reading.notes.append(f"Left out {counted(empty, 'empty row')}; with empty_rows=gaps they count as gaps.")
-        return values
-    check_shape(len(values) + empty, 1)
-    spread = np.full(len(values) + empty, np.nan)
-    spread[places] = values
-    return spread
-
-
-def _in_time(layout: Layout, rows: int, counters: list[int], reading: Reading) -> tuple[Array, list[str]]:
-    """The order of the rows, oldest first, and each row's date if it has one."""
-    body, kinds = layout.body, layout.kinds
-    dates, clocks = ([number for number in kinds if kinds[number] == kind] for kind in ("date", "clock"))
-    cells = body.column(dates[0]) if dates else []
-    if cells and clocks and not any(":" in cell for cell in cells):
-        cells = [f"{day} {clock}" for day, clock in zip(cells, body.column(clocks[0]), strict=True)]
-    if cells := _dates_from_parts(layout, cells) or cells:
-        if folded(reading.given.get("order", "")) in IN_FILE:
-            return file_order(rows, "oldest-first", reading, has_dates=True), cells
-        if len(dates) > 1:
-            reading.notes.append(f"The dates come from column {quoted(*column_names(layout.header, dates[:1]))}.")
-        return date_order(read_dates(cells, body.lines, reading), cells, reading), cells
-    for number in counters:
-        cells = body.column(number)
-        times = _plain_numbers(cells)
-        if times is not None and times[0] != times[-1] and (np.diff(times) * (times[-1] - times[0]) >= 0).all():
-            return file_order(rows, "oldest-first" if times[0] < times[-1] else "newest-first", reading), cells
-    if "order" not in reading.given:
-        reading.notes.append("No dates were found, so the first row is taken as the oldest.")
-    return file_order(rows, "oldest-first", reading), []
-
-
-def _dates_from_parts(layout: Layout, days: list[str]) -> list[str]:
-    """Where columns such as Year, Month and Hour are needed to tell each row's time, and do."""
-    names = iter(column_names(layout.header, layout.kinds).items())
-    parts: list[list[str]] = []
-    for pattern in _PARTS[3:] if days else _PARTS:
-        if (found := next((one for name, one in names if re.fullmatch(pattern, folded(name))), None)) is None:
+def _in_time(layout: Layout, counters: list[int], reading: Reading) -> tuple[Array, Array | None, list[str]]:
+    """The order of the rows, oldest first. Then each row's time, in seconds and as written, as far as it is known."""
+    body, rows = layout.body, np.arange(len(layout.body.rows))
+    written, dates = _dates(layout, reading)
+    if dates and folded(reading.given.get("order", "")) not in IN_FILE:
+        times = read_dates(dates, body.lines, reading)
+        return _by_date(times, written, reading), times, written
+    guess = "oldest-first"
+    for cells in [] if dates else map(body.column, counters):
+        times = np.asarray(pd.to_numeric(cells, errors="coerce"), np.float64)
+        if times[0] != times[-1] and (np.diff(times) * (times[-1] - times[0]) >= 0).all():
+            if times.min() > 6e8 and times.max() < 4e9 and "order" not in reading.given:  # Unix time
+                return _by_date(times, cells, reading), times, cells
+            guess, written = "oldest-first" if times[0] < times[-1] else "newest-first", cells
             break
-        parts.append(layout.body.column(found))
-    if days:
-        if len(set(days)) == len(days) or ":" in days[0] or not parts:
-            return []
-    # Years that rise are left as they come: their months may be those of a tax year.
-    elif len(parts) < 2 or (parts[0] == sorted(parts[0]) and parts[0][0] != parts[0][-1]):
-        return []
-    else:
-        days, parts = ["-".join(one) for one in zip(*parts[:3], strict=True)], parts[3:]
-    if parts:
-        minutes = parts[1] if len(parts) > 1 else ["0"] * len(days)
-        days = [f"{day} {hour}:{minute:0>2}" for day, hour, minute in zip(days, parts[0], minutes, strict=True)]
-    return days if len(set(days)) == len(days) and all(map(is_date, days[:: 1 + len(days) // 2000])) else []
+    if not written and "order" not in reading.given:
+        reading.notes.append("No dates were found, so the first row is taken as the oldest.")
+    if reading.choose("order", WITH_DATES if dates else IN_FILE, guess) == "oldest-first":
+        return rows, None, written
+    reading.notes.append(TURNED)
+    return rows[::-1], None, written
+
+
+def _by_date(times: Array, cells: list[str], reading: Reading) -> Array:
+    backwards = (np.diff(times) < 0).sum() > (np.diff(times) > 0).sum()
+    rows = np.arange(len(times))[:: -1 if backwards else 1]
+    order = rows[np.argsort(times[rows], kind="stable")]
+    if not np.array_equal(order, rows):
+        reading.notes.append("The rows were not in order, so they were sorted by date.")
+    elif backwards:
+        reading.notes.append(TURNED)
+    repeats, cause = order[1:][np.diff(times[order]) == 0], ""
+    if len(repeats):  # as they do when the clocks go back
+        cause = f"The date repeats in {counted(len(repeats), 'row')}, first at {quoted(cells[repeats[0]])}."
+        reading.notes.append(cause + " Each row is one position.")
+    advice = " No column tells several series apart, so add up or remove those rows, or keep them all."
+    reading.choose("order", WITH_DATES, None if len(repeats) > len(times) / 10 else "by-date", cause + advice)
+    return order
+
+
+def _dates(layout: Layout, reading: Reading) -> tuple[list[str], list[str]]:
+    """Each row's time as written, and as a date if it is one. It may be spread over columns such as Year and Month."""
+    body, kinds, unused = layout.body, layout.kinds, column_names(layout.header, layout.kinds)
+    if len(dated := [name for name in unused if kinds[unused[name]] == "date"]) > 1:
+        reading.notes.append(f"The dates come from column {quoted(dated[0])}.")
+
+    def part(names: str, kind: str = "") -> list[str]:
+        found = [name for name in unused if kinds[unused[name]] == kind or re.fullmatch(names, folded(name))]
+        return body.column(unused.pop(found[0])) if found else []
+
+    dates = whole = part("", "date")
+    years = [] if dates else part(YEAR_NAME, "year")
+    months = part("month|mo|mon|mm|monat|mois|mes") or [f"Q{one[-1:]}" for one in part("quarter|qtr")] if years else []
+    while years and not months and (words := part("", "text")):
+        months = words if is_part_of_year(words[0]) else []
+    if months:
+        parts = ([cell.zfill(2) for cell in one] for one in (years, months, part("day|dy|dd|tag")) if one)
+        whole = list(map("-".join, zip(*parts, strict=True)))
+    if whole and ":" not in whole[0] and ("clock" in kinds.values() or len(set(whole)) < len(whole)):
+        clocks = part("", "clock") or part("hour|hr|hh|time|uhrzeit")
+        if clocks and clocks[0].isdecimal():
+            minutes = part("minute|min|mn|mm") or ["0"] * len(clocks)
+            clocks = [f"{hour[:2]:0>2}:{hour[2:] or minute:0>2}" for hour, minute in zip(clocks, minutes, strict=True)]
+        whole = [f"{day} {clock}" for day, clock in zip(whole, clocks, strict=True)] if clocks else whole
+    fits = whole is not dates and len(set(whole)) > 0.99 * len(whole) and fmean(map(is_date, whole[:65])) >= 0.8
+    if fits and years == sorted(years) and years[:1] != years[-1:]:  # a tax year has March after April
+        fits = "order" in reading.given or all(np.diff(read_dates(whole[:400], body.lines, reading)) >= 0)
+    if fits or dates:
+        whole = whole if fits or "clock" in kinds.values() else dates
+        return whole, whole
+    found = [f"{year[1]}-01" for year in map(YEAR.fullmatch, years) if year]
+    within_years = len(set(years)) < 0.9 * len(years) and years in (sorted(years), sorted(years, reverse=True))
+    return years, found if len(found) == len(years) and not within_years else []

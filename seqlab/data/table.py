@@ -1,24 +1,25 @@
 """A file's cells, before anything is known about what they mean."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from operator import itemgetter
 from random import Random
-from statistics import median_high
 
 from seqlab.data.choices import Reading, folded
 from seqlab.data.limits import check_shape
-from seqlab.settings import InputError, quoted
+from seqlab.settings import quoted
 from seqlab.wording import counted
 
 Row = tuple[str, ...]
 
 HEADER = {"yes": "Names the columns", "no": "Is data"}
 SAMPLE_ROWS = 300
-FEW_MISFITS = 5
+WAY_ROUND = "You can also read it with pandas, and give the DataFrame to seqlab.read_data."
 
 
 class Stored(str):
-    """A number that a workbook holds as a number, so its decimal mark is not in doubt."""
+    """A number that was held as a number, as in a workbook, so its decimal mark is not in doubt."""
 
     __slots__ = ()
 
@@ -30,6 +31,7 @@ class Table:
     rows: list[Row]
     lines: list[int]
     separator: str = ""
+    named: bool = False  # whether the first row is known to be the header
 
     def part(self, start: int, end: int) -> "Table":
         return Table(self.rows[start:end], self.lines[start:end], self.separator)
@@ -38,6 +40,8 @@ class Table:
         return Table([self.rows[row] for row in indices], [self.lines[row] for row in indices], self.separator)
 
     def column(self, number: int) -> list[str]:
+        with suppress(IndexError):
+            return list(map(itemgetter(number), self.rows))
         return [row[number] if number < len(row) else "" for row in self.rows]
 
     def sample(self) -> "Table":
@@ -48,8 +52,8 @@ class Table:
         return max(map(len, self.rows), default=0)
 
 
-def table_of(numbered: Iterable[tuple[int, Row]], separator: str = "") -> Table:
-    table = Table([], [], separator)
+def table_of(numbered: Iterable[tuple[int, Row]], separator: str = "", named: bool = False) -> Table:
+    table = Table([], [], separator, named)
     for line, row in numbered:
         if any(row) or row == ("",):  # "" alone is how a gap in a single column is written
             table.rows.append(row)
@@ -95,35 +99,15 @@ def choose_column(
     if role in reading.given:
         wanted = reading.given[role]
         guess, cause = find_column(wanted, names), f"No column that can be used is named {quoted(wanted)}."
+    encoding = reading.offered.get("encoding")
+    if encoding and not str(encoding.taken).lower().startswith("utf") and not "".join(names).isascii():
+        cause += f" The names were read as {encoding.taken}: if they look wrong, give the file's encoding."
     if all(name == str(number + 1) for name, number in names.items()):
         cause += " The columns have no names, so give a column's number."
     return Reading(offered=reading.offered).choose(role, labels, guess, cause)
 
 
-def without_misfits(body: Table, header: Row, reading: Reading) -> Table:
-    """A row with more cells than the others has shifted columns. Between spaces, so has one with fewer."""
-    if not body.separator:
-        return body
-    usual, spaced = len(header) or median_high(map(len, body.sample().rows)), body.separator == " "
-
-    def fits(row: Row) -> bool:
-        if spaced:  # a remark such as "Provisional" may follow
-            return len(row) >= usual and all(map(str.isalpha, row[usual:]))
-        return not any(row[usual:])
-
-    misfits = [index for index, row in enumerate(body.rows) if not fits(row)]
-    if not misfits:
-        return body
-    line, cells = body.lines[misfits[0]], counted(len(body.rows[misfits[0]]), "cell")
-    cause = f"Line {line:,} has {cells}, but the table has {counted(usual, 'column')}."
-    if len(misfits) > max(FEW_MISFITS, len(body.rows) / 50):
-        advice = "Write NA in each empty cell, and put" if spaced else "Put"
-        raise InputError(f"{cause} {advice} quotes around any cell that holds the separator {body.separator!r}.")
-    reading.notes.append(f"{cause} Left out {counted(len(misfits), 'row')} like that.")
-    return body.only(sorted(set(range(len(body.rows))).difference(misfits)))
-
-
-def note_skipped(rows: Sequence[Row], where: str, reading: Reading) -> None:
-    if shown := [row for row in rows if any(row)]:
-        first = " ".join(filter(None, shown[0]))
-        reading.notes.append(f"Left out {counted(len(shown), 'row')} {where} the data, from {quoted(first)}.")
+def note_skipped(skipped: Table, where: str, reading: Reading) -> None:
+    if shown := [index for index, row in enumerate(skipped.rows) if any(row)]:
+        first = f"line {skipped.lines[shown[0]]:,}: {quoted(' '.join(filter(None, skipped.rows[shown[0]])))}"
+        reading.notes.append(f"Left out {counted(len(shown), 'row')} {where} the table, from {first}.")

@@ -9,6 +9,8 @@ from contextlib import closing
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
 from seqlab.data.choices import Reading
 from seqlab.data.limits import LARGEST_FILE, MOST_COLUMNS, check_shape, check_size
 from seqlab.data.table import Row, Stored, Table, table_of
@@ -66,7 +68,7 @@ def _rows(sheet: Any) -> Iterator[tuple[int, Row]]:
                 f"By row {line:,} the sheet spans over {LARGEST_FILE:,} cells. Copy the table to a new one."
             )
         if values.count(None) < len(values):
-            row = [_text(value) for value in values]
+            row = [cell_text(value) for value in values]
             while row and not row[-1]:
                 row.pop()
             if len(row) > MOST_COLUMNS:
@@ -77,8 +79,8 @@ def _rows(sheet: Any) -> Iterator[tuple[int, Row]]:
             yield line, tuple(row)
 
 
-def _text(value: object) -> str:
-    if isinstance(value, int | float) and not isinstance(value, bool):
+def cell_text(value: object) -> str:
+    if isinstance(value, int | float | np.number) and not isinstance(value, bool):
         return Stored(value)
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")

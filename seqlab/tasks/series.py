@@ -10,18 +10,29 @@ from seqlab.settings import InputError, Setting
 from seqlab.tasks.base import TEST_SIZE, UNSCORED, Array, Batch, Task, Vocabulary, Wording
 from seqlab.tasks.dataset import Dataset, FileKind, Files, fault_in
 from seqlab.tasks.objectives import REGRESSION
-from seqlab.wording import counted
+from seqlab.tasks.season import find_season
+from seqlab.wording import counted, in_full
 
 HORIZON = Setting("horizon", 1, "Horizon", "How many rows ahead to forecast.", low=1, high=1000)
 
 FEWEST_VALUES, FEWEST_TRAINED, FEWEST_TESTED = 24, 15, 5
 SHORT = 50  # values; the usual history would give the linear baseline about a weight for each example
-MOST_SEASONS_SEARCHED = 1000
+DATED = 120  # the last values, whose times are kept for the chart of forecasts
 LINEAR_EXAMPLES, LINEAR_LAGS = 20_000, 256
 
 
-def series_data(values: Array, name: str, column: str, span: Sequence[str] = (), notes: Sequence[str] = ()) -> Dataset:
-    """`values` is oldest first, with NaN for gaps. `span` holds the first and last dates, if there are any."""
+def series_data(
+    values: Array,
+    name: str,
+    column: str,
+    span: Sequence[str] = (),
+    notes: Sequence[str] = (),
+    dates: tuple[Array, Array] | None = None,
+) -> Dataset:
+    """`values` is oldest first, with NaN for gaps. `span` holds the first and last dates as they were written.
+
+    `dates` holds, in seconds since 1970, the times of the values that are present and those after the last row.
+    """
     values = np.asarray(values, np.float64)
     present, split = values[~np.isnan(values)], int(0.8 * len(values))
     if len(present) < FEWEST_VALUES:
@@ -46,6 +57,9 @@ def series_data(values: Array, name: str, column: str, span: Sequence[str] = (),
     facts |= {"split": split, "scale": float(training.std()), "span": list(span), "notes": list(notes)}
     if len(present) < SHORT:
         facts["length"] = len(present) // 6
+    if dates:
+        for fact, times in (("times", dates[0][-DATED:]), ("later", dates[1])):
+            facts[fact] = np.rint(1000 * times).astype(np.int64).tolist()
     return Dataset("series", name, {"values": values}, facts)
 
 
@@ -99,7 +113,10 @@ def _test_times(times: Array, size: int) -> Array:
 
 
 def windows(data: Dataset, times: Array, length: int, horizon: int) -> Batch:
-    """The example for each of these times. What lies before the first value counts as a gap."""
+    """The example for each of these times. What lies before the first value counts as a gap.
+
+    A time may lie up to `horizon` beyond the last row. Its answer is not known, and holds 0.
+    """
     values, scale = data.arrays["values"], data.facts["scale"]
     read = times[:, None] - horizon + np.arange(1 - length, 1)
     first = int(answer_times(data, 0, False)[0])
@@ -107,7 +124,8 @@ def windows(data: Dataset, times: Array, length: int, horizon: int) -> Batch:
     gaps = (read < first) | np.isnan(values[read.clip(min=0)])
     inputs = np.stack([(known - known[:, -1:]) / scale, gaps], axis=-1).astype(np.float32)
     batch = Batch(inputs, np.full(read.shape, UNSCORED, np.float32), np.zeros(read.shape, np.int64))
-    changes = ((values[times] - known[:, -1]) / scale).astype(np.float32)
+    answers = np.where(times < len(values), values[times.clip(max=len(values) - 1)], known[:, -1])
+    changes = ((answers - known[:, -1]) / scale).astype(np.float32)
     batch.targets[:, -1] = np.where(changes == UNSCORED, np.nextafter(np.float32(UNSCORED), np.float32(0)), changes)
     batch.distance[:, -1] = length
     return batch
@@ -117,16 +135,25 @@ def in_own_units(data: Dataset, changes: Array, times: Array, horizon: int) -> A
     return np.asarray(filled(data)[times - horizon] + changes * data.facts["scale"])
 
 
+def times_to_come(data: Dataset, horizon: int) -> Array:
+    return len(data.arrays["values"]) + np.arange(horizon)
+
+
+def dates_of(data: Dataset, times: Array) -> Array | None:
+    """For times among the last DATED values, or to come. None if the data has no dates."""
+    if "times" not in data.facts:
+        return None
+    dated = np.flatnonzero(~np.isnan(data.arrays["values"]))[-len(data.facts["times"]) :]
+    known = np.append(dated, times_to_come(data, len(data.facts["later"])))
+    return np.array(data.facts["times"] + data.facts["later"], "datetime64[ms]")[np.searchsorted(known, times)]
+
+
 @lru_cache(maxsize=8)
 def season_of(data: Dataset, horizon: int) -> int:
-    """The lag, from the horizon up, whose repeat forecasts the training part best. It must beat both its neighbours,
-    so that a smooth series does not just give the last value again. 0 if there is no such lag."""
-    known = filled(data)[: data.facts["split"]][-LINEAR_EXAMPLES:]
-    known = known[~np.isnan(known)]
-    lags = np.arange(1, min(MOST_SEASONS_SEARCHED + horizon, len(known) // 2))
-    errors = np.array([np.square(known[lag:] - known[:-lag]).mean() for lag in lags])
-    dips = 1 + np.flatnonzero((errors[1:-1] < errors[:-2]) & (errors[1:-1] <= errors[2:]) & (lags[1:-1] >= horizon))
-    return int(lags[dips[errors[dips].argmin()]]) if len(dips) else 0
+    """How far back the seasonal baseline looks: the fewest whole seasons that reach `horizon`. 0 without a season."""
+    season = find_season(data.arrays["values"][: data.facts["split"]][-LINEAR_EXAMPLES:])
+    lag = season and season * -(-horizon // season)
+    return lag if lag <= data.facts["split"] - answer_times(data, 0, False)[0] else 0
 
 
 def baseline_forecasts(data: Dataset, times: Array, length: int, horizon: int) -> dict[str, Array]:
@@ -172,10 +199,17 @@ def too_little(data: Dataset, length: int, horizon: int) -> str:
 def describe(data: Dataset) -> str:
     facts = data.facts
     span = f". Time runs from {' to '.join(facts['span'])}" if facts["span"] else ""
-    return f"{counted(facts['rows'], 'row')}, {counted(facts['missing'], 'gap')}, mean {facts['mean']:.6g}{span}."
+    return f"{counted(facts['rows'], 'row')}, {counted(facts['missing'], 'gap')}, mean {in_full(facts['mean'])}{span}."
 
 
 def check_data(data: Dataset) -> str:
+    if "times" in data.facts:
+        sizes = {"times": min(DATED, (~np.isnan(data.arrays["values"])).sum()), "later": HORIZON.high}
+        for fact, size in sizes.items():
+            if len(data.facts[fact]) != size or not all(
+                type(one) is int and abs(one) < 2**53 for one in data.facts[fact]
+            ):
+                return "its dates do not fit its values"
     return fault_in(data, lists=["span"])
 
 

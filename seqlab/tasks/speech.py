@@ -245,7 +245,7 @@ SPEECH = Task(
     default_data=synthesised_words,
     files=Files(
         FileKind.RECORDINGS,
-        f"A zip or a folder, with a subfolder for each word that holds {FEWEST_TAKES} or more recordings of it.",
+        f"A zip or a folder with {FEWEST_TAKES} or more recordings of each word, which their folder or name gives.",
         describe,
         "Zip of recordings",
         value_names=name_speakers,

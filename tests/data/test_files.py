@@ -72,6 +72,17 @@ SAME_SERIES = {
     "utf-8 with a mark": table(header=False).encode("utf-8-sig"),
     "titles and footers": "Report\nStation,12345\n\n" + table() + ",\nTotal,9\nSource: ours\n",
     "empty rows": table().replace("\n", "\n\n"),
+    "a Markdown fence": "```csv\n" + table() + "```\n",
+    "JSON Lines": column(
+        json.dumps({"day": str(day), "sales": {"net": v}}) for day, v in zip(DAYS, VALUES, strict=True)
+    ),
+    "R": '"Date" "Net sales"\n' + column(f'"{n + 1}" {DAYS[n]} {value}' for n, value in enumerate(VALUES)),
+    "R with semicolons": '"Date";"Sales"\n' + column(f'"{n + 9}";{DAYS[n]};{v}' for n, v in enumerate(VALUES)),
+    "R without quotes": "Date\tSales\n" + column(f"{n + 1}\t{DAYS[n]}\t{v}" for n, v in enumerate(VALUES)),
+    "R's vector": '"x"\n' + column(f'"{n + 1}" {value}' for n, value in enumerate(VALUES)),
+    "R's dates as row names": '"Close"\n' + column(f'"{DAYS[n]}" {value}' for n, value in enumerate(VALUES)),
+    "a double-spaced column": column(VALUES).replace("\n", "\n\n"),
+    "a comment inside a column": column([*VALUES[:9], "# New gauge", *VALUES[9:]]),
     "sep line": "sep=|\n" + table(separator="|"),
     "one column": column(VALUES),
     "one column of decimal commas": "Sales\n" + column(VALUES).replace(".", ","),
@@ -128,24 +139,13 @@ def test_shuffled_dates_that_fit_two_orders_are_asked_about():
     content = table([VALUES[n] for n in order], [days[n] for n in order], date=lambda day: day.strftime("%d/%m/%Y"))
     with pytest.raises(Ambiguous, match="--set dates="):
         values_of(content)
-    assert values_of(content, dates="day-first") == VALUES
+    assert values_of(content, dates="day-first", empty_rows="skip") == VALUES
 
 
 def test_gaps_are_counted_and_left_out_of_the_mean():
     data = read("series", table(["", "NA", "?", *VALUES[3:-1], "#DIV/0!"]))
     assert (data.facts["rows"], data.facts["missing"]) == (80, 4)
     assert data.facts["mean"] == pytest.approx(sum(VALUES[3:-1]) / 76)
-
-
-def test_in_one_column_gaps_count_and_empty_rows_are_a_choice():
-    content = column(["Sales", "NA", '""', *VALUES[:9], "", *VALUES[9:]])
-    assert [read("series", content, empty_rows=way).facts["missing"] for way in ("skip", "gaps")] == [2, 3]
-
-
-def test_dates_without_a_row_are_noted_but_weekends_are_not():
-    notes = read("series", table(VALUES[2:], DAYS[:9] + DAYS[11:])).facts["notes"]
-    assert notes[0].startswith("No row for 2 dates, first after '1999-11-28'")
-    assert read("series", table(days=np.busday_offset("2020-01-06", range(80)))).facts["notes"] == []
 
 
 @pytest.mark.parametrize(
@@ -186,6 +186,9 @@ def test_what_is_ambiguous_is_asked_and_the_answer_is_used(content, name, value,
         ("series", table(number=lambda v: "$5" if v > 0 else "€6"), "mixes units: .* on line 81 and .* on line 78"),
         ("series", "a,b\n" + "c,d\n" * 60, r"line 31, for one, reads 'c \| d'"),
         ("text", b" \n", "empty"),
+        ("pairs", json.dumps([{"a": a, "b": b} for a, b in PAIRS], indent=1), "Line 1 is not one whole JSON.*pandas"),
+        ("pairs", column([*map(json.dumps, PAIRS), '["cut']), "Line 31 is not one whole JSON"),
+        ("pairs", "text,label\n" + "a b,c,d\n" * 30, "Line 2 has 3 cells.*a name.*pandas"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",
 )
@@ -211,11 +214,35 @@ def test_text_is_the_same_in_each_encoding(encoding):
     assert "".join(data.facts["alphabet"][number] for number in data.arrays["ids"]) == PROSE
 
 
-def test_a_file_that_is_not_unicode_gets_a_note_and_its_encoding_can_be_overruled():
-    content = ("Вчера мы долго гуляли по старому городу и говорили о книгах.\n" * 30).encode("cp1251")
-    assert "The file was read as cp" in read("text", content).facts["notes"][0]
-    data = read("text", content, encoding="cp1251")
-    assert "ч" in data.facts["alphabet"] and "as cp1251, giving 'Вчера" in data.facts["notes"][0]
+@pytest.mark.parametrize(
+    ("line", "encoding"),
+    [
+        ("Вчера мы долго гуляли по старому городу и говорили о книгах.", "cp1251"),
+        ("Wczoraj długo chodziliśmy po starym mieście i mówiliśmy o książkach.", "cp1250"),
+        ("Χθες περπατήσαμε πολύ στην παλιά πόλη και μιλήσαμε για βιβλία.", "cp1253"),
+        ("Dün eski şehirde uzun süre dolaştık ve kitaplar hakkında konuştuk.", "cp1254"),
+        ("مشينا أمس طويلا في المدينة القديمة وتحدثنا عن الكتب.", "cp1256"),
+    ],
+    ids=lambda value: value[:6] if value.isascii() else "",
+)
+def test_a_file_that_is_not_unicode_is_read_with_a_note(line, encoding):
+    data = read("text", (line * 30).encode(encoding))
+    assert set(data.facts["alphabet"]) == set(line) and f"read as {encoding}" in data.facts["notes"][0]
+
+
+def test_a_bad_byte_is_replaced_but_a_wrong_encoding_is_refused():
+    data = read("text", PROSE.encode().replace(b"caf\xc3\xa9", b"caf\xe9", 1), encoding="utf-8")
+    assert "".join(data.facts["alphabet"][number] for number in data.arrays["ids"]) == PROSE.replace("é", "\ufffd", 1)
+    assert "1 character, first on line 1" in data.facts["notes"][0]
+    with pytest.raises(InputError, match="Line 1 is not valid utf-8"):
+        read("text", PROSE.encode("cp1252"), encoding="utf-8")
+
+
+def test_garbled_names_of_columns_point_to_the_encoding():
+    content = table().replace("Net sales", "收盘价").encode("gbk")
+    with pytest.raises(InputError, match="encoding"):
+        values_of(content, column="收盘价")
+    assert values_of(content, column="收盘价", encoding="gbk") == VALUES
 
 
 @pytest.mark.parametrize("name", ["Größe", "Preço médio", "Temp °C", "Umsatz €", "Månad År", "Ação"])
@@ -238,8 +265,11 @@ def test_east_asian_code_pages_are_found_in_prose(line, encoding):
         "Phrases\n\nMine;Yours\n" + column(f"{a};{b}" for a, b in PAIRS) + "\nMade in 2020",
         ",Target ,SOURCE\n" + column(f'{n},{b},"{a}" ' for n, (a, b) in enumerate(PAIRS)),
         workbook(Sheet=[("English", "French"), *PAIRS]),
+        column(json.dumps({"id": n + 1, "translation": {"en": a, "fr": b}}) for n, (a, b) in enumerate(PAIRS)),
+        column(map(json.dumps, PAIRS)),
+        '"mine" "yours"\n' + column(f'"{n + 1}" "{a}" "{b}"' for n, (a, b) in enumerate(PAIRS)),
     ],
-    ids=["no header", "title and footer", "named columns", "workbook"],
+    ids=["no header", "title and footer", "named columns", "workbook", "JSON objects", "JSON lists", "R"],
 )
 def test_pairs_are_the_same_however_they_are_saved(content):
     assert pairs_of(content) == PAIRS
@@ -248,6 +278,29 @@ def test_pairs_are_the_same_however_they_are_saved(content):
 def test_a_stray_quote_in_a_tsv_swallows_no_rows():
     rows = [('"Stop, he said', "Halte 1"), *PAIRS]
     assert pairs_of("source\ttarget\n" + column(map("\t".join, rows))) == rows
+
+
+def test_a_dictionary_is_split_at_the_first_space():
+    rows = [(f"{'ba' * (1 + n % 3)}{n}", " ".join("BA" * (1 + n % 3))) for n in range(30)]
+    content = ";;; Sounds\n" + column(map("  ".join, rows))
+    with pytest.raises(Ambiguous, match="first space"):
+        pairs_of(content)
+    assert pairs_of(content, separator="space") == rows
+
+
+MOODS = [f"the soup was number {n},{('calm', 'cross', 'glad')[n % 3]}" for n in range(60)]
+
+
+@pytest.mark.parametrize("header", ["Tell us about your visit,Mood", "How was it?,Mood", "tweet,mood"])
+def test_a_first_row_whose_label_is_unlike_the_others_is_a_header(header):
+    data = read("pairs", column([header, *MOODS]))
+    assert (data.facts["rows"], data.facts["answers"]) == (60, ["calm", "cross", "glad"])
+
+
+def test_a_first_row_whose_label_may_only_be_rare_is_asked_about():
+    with pytest.raises(Ambiguous, match="first row"):
+        read("pairs", column(["tell us about your visit,mood", *MOODS]))
+    assert read("pairs", column(MOODS)).facts["rows"] == 60
 
 
 def test_a_first_row_of_single_words_is_asked_about():

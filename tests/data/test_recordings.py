@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 import seqlab
-from seqlab.data import Given, Reading, read_content
+from seqlab.data import Ambiguous, Given, Reading, read_content
 from seqlab.data.limits import Room
 from seqlab.data.recordings import zipped
 from seqlab.data.sound import Unusable, read_word
@@ -20,6 +20,7 @@ from seqlab.runs.classroom import Visitor
 from seqlab.settings import InputError
 from seqlab.tasks.spectrogram import RATE
 from seqlab.tasks.speech import spoken_example, synthesised_words
+from seqlab.tasks.voices import say
 from tests.sounds import files_of_words, resampled, take, wav
 
 WORDS = files_of_words()
@@ -157,30 +158,88 @@ def test_speakers_are_taken_only_from_names_that_tell_them(name, speakers):
     assert read(named).facts["speakers"] == speakers
 
 
+VOICED = {
+    (word, who, number): wav(say(word, voice, np.random.default_rng(number)))
+    for word in ("yes", "no")
+    for who, voice in (("ann", "alto"), ("bo", "tenor"))
+    for number in range(3)
+}
+
+
+def laid_out(layout):
+    return {
+        layout.format(word=word, digit=len(word), who=who, id=len(who), n=n, split=("test", "train")[n > 0])
+        + ".wav": file
+        for (word, who, n), file in VOICED.items()
+    }
+
+
 @pytest.mark.parametrize(
-    ("layout", "words"),
+    "layout",
     [
-        ("{word}/{split}/{number}.wav", ["no", "yes"]),
-        ("{split}/{word}/{number}.wav", ["no", "yes"]),
-        ("all/{split}/{word}{number}.wav", ["test", "train"]),
+        "{word}/{who}_{n}",
+        "{word}/0{id}_nohash_{n}",
+        "{split}/{word}/{who}{n}",
+        "{word}/{split}/{who}-{n}",
+        "{who}/{word}/{n}",
     ],
 )
-def test_folders_for_training_and_testing_are_words_only_if_there_are_no_others(layout, words):
+def test_plain_folders_of_words_meet_no_question(layout):
+    data = read(laid_out(layout) | {"_background_noise_/1.wav": wav(take("we"))})
+    assert (data.facts["rows"], data.facts["answers"], len(data.facts["speakers"])) == (12, ["no", "yes"], 2)
+    assert "_background_noise_/1.wav" in data.facts["notes"][0]
+
+
+@pytest.mark.parametrize(
+    ("layout", "answer", "words"),
+    [
+        ("{who}/{word}{n}", "names", ["no", "yes"]),
+        ("{who}/{digit}_{who}_{n}", "part-1", ["2", "3"]),
+        ("{who}/take{n}_{digit}", "numbers", ["2", "3"]),
+        ("{word}/{who}/{n}", "outer-folders", ["no", "yes"]),
+        ("all/{split}/{word}_{who}_{n}", "part-1", ["no", "yes"]),
+        ("{digit}_{who}_{n}", "part-1", ["2", "3"]),
+        ("all/{who}-{word}-{n}", "part-2", ["no", "yes"]),
+    ],
+)
+def test_words_that_could_come_from_several_places_are_asked_about(layout, answer, words):
+    with pytest.raises(Ambiguous, match=", ".join(words)):
+        read(laid_out(layout))
+    data = read(laid_out(layout), given={"words": answer})
+    assert (data.facts["answers"], data.facts["speakers"]) == (words, ["ann", "bo"])
+
+
+def test_one_folder_of_names_with_only_a_word_and_a_number_is_read():
     files = {
-        layout.format(word=word, split=("train", "test")[number % 2], number=number): wav(take(word, number))
-        for word in ("yes", "no")
-        for number in range(4)
+        path.replace("yes/", "Turn_on (").replace("no/", "stop (").replace(".", ")."): file
+        for path, file in WORDS.items()
     }
-    assert list(read(files).facts["answers"]) == words
+    assert read(files).facts["answers"] == ["stop", "turn on"]
+
+
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [(["да", "нет"], "cp866"), (["grün", "weiß"], "cp850"), (["いいえ", "はい"], "cp932"), (["关灯", "开灯"], "gbk")],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_names_in_a_windows_code_page_are_read(words, encoding):
+    holders = {
+        old: mark * len(word.encode(encoding)) for old, mark, word in zip(("no", "yes"), "QZ", words, strict=True)
+    }
+    content = zipped((holders[path[:-6]] + path[-6:], file) for path, file in WORDS.items())
+    for holder, word in zip(holders.values(), words, strict=True):
+        for number in range(4):
+            content = content.replace(f"{holder}/{number}.wav".encode(), f"{word}/{number}.wav".encode(encoding))
+    assert read_content("speech", content, "", Reading()).facts["answers"] == words
 
 
 @pytest.mark.parametrize(
     ("files", "message"),
     [
         ({"notes.txt": b"Hello"}, "no recording"),
-        ({"a.wav": WORDS["no/0.wav"], "b.wav": WORDS["no/1.wav"]}, "one folder"),
+        ({"a.wav": WORDS["no/0.wav"], "b.wav": WORDS["no/1.wav"]}, "Neither folders nor"),
         (WORDS | {"maybe/1.wav": wav(take("we"))}, "'maybe' has 1 different recording"),
-        (files_of_words(["yes"]) | {"no/1.wav": b""}, "of 1 word.*empty: no/1.wav"),
+        (files_of_words(["yes"]) | {"no/1.wav": b""}, "several words.*empty: no/1.wav"),
     ],
 )
 def test_a_set_that_cannot_be_learned_says_why(files, message):

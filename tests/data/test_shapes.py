@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from seqlab.data import Ambiguous, Given
-from seqlab.settings import InputError
 from tests.data.test_files import DAYS, PAIRS, VALUES, column, pairs_of, read, table, values_of
 
 YEARS = range(1941, 2021)
@@ -60,8 +59,8 @@ def test_a_name_in_the_first_row_of_its_block_covers_the_block():
 
 def test_all_rows_of_a_long_table_can_still_be_joined():
     content = LONG["numbered shops"][0]
-    assert len(values_of(content, order="oldest-first", column="Weekly_Sales")) == 240
-    assert len(values_of(LONG["blocks"][0], series="all")) == 240
+    assert len(values_of(content, series="all", order="oldest-first", column="Weekly_Sales")) == 240
+    assert len(values_of(LONG["blocks"][0], series="all", order="oldest-first")) == 240
 
 
 @pytest.mark.parametrize(("name", "months"), [("Month", range(1, 13)), ("Monat", range(1, 13)), ("When", MONTHS)])
@@ -70,13 +69,15 @@ def test_months_within_a_year_are_not_several_series(name, months):
     assert values_of(column([f"Year,{name},Sales", *rows]), column="Sales") == VALUES
 
 
-def test_the_page_keeps_the_series_when_the_column_changes():
-    given = Given("series", "file", long("{name},{time},{value},{value}", "Place,Year,A,B").encode())
-    for name, value in (("series", "Avalia"), ("column", "A"), ("column", "B")):
+def test_the_page_keeps_the_series_and_the_column_when_the_other_changes():
+    given = Given("series", "file", long("{name},{time},{n},{value}", "Place,Year,A,B").encode())
+    found = []
+    for name, value in (("series", "Avalia"), ("column", "A"), ("column", "B"), ("series", "Cantara")):
         given.read()
         given.choose(name, value)
-    given.read()
-    assert given.data.arrays["values"].tolist() == VALUES
+        given.read()
+        found.append(given.data and given.data.arrays["values"].tolist())
+    assert found[1:] == [list(range(80)), VALUES, SMALL]
 
 
 def cells(values):
@@ -85,6 +86,8 @@ def cells(values):
 
 WIDE = {
     "years": (f"Source,Ours\nPlace,{cells(YEARS)},\nA,{cells(SMALL)},\nB,{cells(VALUES)},", {"series": "B"}),
+    "a row as the column": (f"Place,{cells(YEARS)}\nA,{cells(SMALL)}\nB,{cells(VALUES)}", {"column": "B"}),
+    "year dot month": (f"Id,{cells(f'{2001 + n // 12}.{n % 12 + 1:02}' for n in range(80))}\nA,{cells(VALUES)}", {}),
     "years, newest first": (f"Place,{cells(YEARS[::-1])}\nA,{cells(VALUES[::-1])}", {}),
     "dressed years": (f"Place,{cells(f'Y{year}' for year in YEARS)}\nA,{cells(VALUES)}", {}),
     "dates": (
@@ -212,14 +215,6 @@ def test_a_gap_code_leaves_out_pairs():
     assert pairs_of(column(map("\t".join, [*PAIRS, ("lost", "unknown")])), gaps="unknown") == PAIRS
 
 
-def test_a_few_rows_with_too_many_cells_are_left_out_and_many_are_refused():
-    lines = table().splitlines()
-    data = read("series", column([*lines[:5], "2001-01-01,1,234", *lines[5:]]))
-    assert data.arrays["values"].tolist() == VALUES and data.facts["notes"][0].startswith("Line 6 has 3 cells")
-    with pytest.raises(InputError, match="Line 82 has 3 cells"):
-        values_of(column([*lines, *["2001-01-01,1,234"] * 9]))
-
-
 MONTHLY = [(2000 + n // 12, n % 12 + 1, value) for n, value in enumerate(VALUES)]
 IN_PARTS = {
     "years falling, months rising": ["Year,Month,V", *map(cells, sorted(MONTHLY, key=lambda row: -row[0]))],
@@ -253,7 +248,3 @@ def test_a_tax_year_is_not_read_as_a_calendar_year():
 def test_a_gap_code_may_also_name_a_column():
     rows = [f"{year} {month} {'MM' if n == 3 else value}" for n, (year, month, value) in enumerate(MONTHLY)]
     assert read("series", column(["#YY MM V", *rows]), gaps="MM", column="V").facts["missing"] == 1
-
-
-def test_a_lone_repeated_negative_value_gets_a_note():
-    assert "-200 is the only" in read("series", table([-200] * 3 + [1000 * v for v in SMALL[3:]])).facts["notes"][0]

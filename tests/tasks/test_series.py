@@ -99,6 +99,26 @@ def test_a_straight_line_has_no_season():
     assert list(baselines_of(config_of(range(100)))) == ["last value", "linear"]
 
 
+def wave(period, count):
+    return np.sin(2 * np.pi * np.arange(count) / period)
+
+
+def test_the_season_is_a_real_one_or_none():
+    noise = np.random.default_rng(0).normal(size=3650)
+    weather = np.convolve(noise, 0.5 ** np.arange(20))[:3650]
+    week = np.where(noise[:280] > 1.5, np.nan, np.resize([0, 0, 0, 1, 3, 8, 6], 280) + noise[280:560])
+    for values, horizon, lag in (
+        (2 * wave(365.25, 3650) + weather, 1, 365),
+        (wave(12, 144) + np.arange(144) / 5 + noise[:144] / 5, 1, 12),
+        (week, 1, 7),
+        (week, 10, 14),
+        (noise, 1, 0),
+        (weather, 1, 0),
+        (noise.cumsum(), 1, 0),
+    ):
+        assert series.season_of(config_of(values).data, horizon) == lag
+
+
 def test_a_right_answer_is_the_true_value_in_the_series_own_units():
     values, times = noise(), np.array([81, 85, 93])
     data = config_of(values).data

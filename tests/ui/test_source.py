@@ -64,4 +64,4 @@ def test_a_races_own_data_is_shown_when_nothing_here_holds_it():
     app = AppTest.from_function(page, args=(racing,), default_timeout=60).run()
     assert app.session_state["chosen"] == racing
     app.radio[0].set_value("Built-in").run()
-    assert app.session_state["chosen"].name == "Python's documentation"
+    assert app.session_state["chosen"].name == "Stories (generated)"
