@@ -19,6 +19,6 @@ for name, results in homework.items():
     print(f"\n{name}: {results.runs[0]}\nSteps to 95%: {results.runs[0].summary['steps_to_solve'] or 'never'}")
 for name in ("near", "far"):
     print(f"{name}: the signal fades {1 / homework[name].runs[0].gradients()['gradient'].iloc[-1]:,.0f}-fold.")
-bits = seqlab.sample(seqlab.RunConfig("parity", length=128), size=256)
+bits = seqlab.sample(seqlab.RunConfig("parity", length=128), size=256, held_out=True)
 answers = homework["parity"].runs[0].model(bits)[:, -1].argmax(dim=-1).numpy()
 print(f"parity: {(answers == bits.targets[:, -1]).mean():.0%} on 128 bits.")

@@ -32,7 +32,7 @@ def test_exactly_these_names_are_public():
     ("name", "arguments"),
     [
         ("RunConfig", "task model length seed steps lr batch_size width layers device options data"),
-        ("sample", "config size seed"),
+        ("sample", "config size seed held_out"),
         ("build_model", "config"),
         ("train", "config"),
         ("read_data", "task file column choices"),

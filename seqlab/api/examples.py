@@ -1,15 +1,18 @@
 """`seqlab.sample`: a batch that knows its tokens' names."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+import numpy as np
 import pandas as pd
 
 from seqlab import config as configs
-from seqlab.config import RunConfig, vocabulary_of
+from seqlab.config import BATCH_SIZE, SEED, RunConfig, vocabulary_of
 from seqlab.settings import InputError, quoted
 from seqlab.tasks import Array, Batch, Vocabulary, answer_names, input_names
+from seqlab.training.examples import _draw
 
 MOST_SHOWN, WIDEST = 8, 100  # examples; characters
+SIZE = replace(BATCH_SIZE, name="size", high=1_000_000)
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,9 +44,18 @@ class Examples(Batch):
         return "\n".join([*lines, *([f"… and {len(self) - MOST_SHOWN:,} more"] if len(self) > MOST_SHOWN else [])])
 
 
-def sample(config: RunConfig, size: int = 8, seed: int = 0) -> Examples:
-    """`size` examples of the config's task and length: NumPy `.inputs`, `.targets` and `.distance`, and `.tokens()`."""
-    return Examples(**vars(configs.sample(checked(config), size, seed)), vocabulary=vocabulary_of(config))
+def sample(config: RunConfig, size: int = 8, seed: int = 0, held_out: bool = False) -> Examples:
+    """`size` examples of the config's task and length: NumPy `.inputs`, `.targets` and `.distance`, and `.tokens()`.
+
+    To score a model, give `held_out=True`: those examples are never trained on. Data may have fewer than `size`.
+    """
+    if not isinstance(held_out, bool | np.bool_):
+        raise InputError(f"held_out must be True or False, not {quoted(held_out)}.")
+    if held_out:
+        batch = _draw(checked(config), np.random.default_rng(SEED.parse(seed)), SIZE.parse(size), config.length, True)
+    else:
+        batch = configs.sample(checked(config), size, seed)
+    return Examples(**vars(batch), vocabulary=vocabulary_of(config))
 
 
 def checked(config: RunConfig) -> RunConfig:

@@ -10,7 +10,7 @@ import pandas as pd
 import torch
 
 from seqlab.api.examples import as_text, checked
-from seqlab.config import Options, RunConfig, vocabulary_of
+from seqlab.config import Options, RunConfig, values_of, vocabulary_of
 from seqlab.experiments.grid import Cell, Grid
 from seqlab.experiments.results import Results
 from seqlab.experiments.signals import relative_signals
@@ -21,7 +21,7 @@ from seqlab.probes import writing
 from seqlab.runs.run import Run
 from seqlab.runs.setups import Entrant, Setup
 from seqlab.settings import InputError, quoted
-from seqlab.tasks import TASKS, Batch, answer_names
+from seqlab.tasks import TASKS, Batch, answer_names, series
 from seqlab.training import history, model_with, summarise
 from seqlab.training.examples import held_out, is_masked, is_untrained_length, typed_example
 from seqlab.training.loop import train_to_end
@@ -54,7 +54,10 @@ class Trained:
         return model_with(self.config, self._run.state.weights)
 
     def predict(self, example: Example) -> str:
-        """The model's answer as text: `run.predict("A B C")`. On a text, the next character."""
+        """The model's answer as text: `run.predict("A B C")`. On a text, the next character.
+
+        On a series it is the scaled change that the model is scored on; `forecast` gives values.
+        """
         config, model, vocabulary = self.config, self._run.model, vocabulary_of(self.config)
         if isinstance(example, str) and example and objective_of(config).by_loss:
             if is_masked(config):
@@ -64,6 +67,17 @@ class Trained:
         if vocabulary.alphabet and not objective_of(config).by_loss:
             return writing.written_targets(config, model, batch)[0]
         return as_text(answer_names(predict(model, batch)[0], batch.scored[0], vocabulary), vocabulary)
+
+    def forecast(self) -> pd.DataFrame:
+        """The `horizon` rows after a series' last, in its own units. Without dates, `time` counts rows from 1."""
+        task, values = TASKS[self.config.task], values_of(self.config)
+        if task.generate is not series.SERIES.generate:
+            raise InputError(f"Only a run on a series can forecast, and this one is on {self.config.task}.")
+        if self._run.state.diverged:
+            raise InputError("This run diverged, so it has no forecast. Train it again with a lower lr.")
+        times = series.times_to_come(values["data"], values["horizon"])
+        dates, ahead = series.dates_of(values["data"], times), writing.forecasts(self.config, self._run.model, times)
+        return pd.DataFrame({"time": times + 1 if dates is None else dates, "forecast": ahead})
 
     def attention(self, example: Example | None = None) -> pd.DataFrame:
         """A row for each layer, head, query and key. Layers and heads count from 1, and positions from 0."""

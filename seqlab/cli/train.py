@@ -23,6 +23,7 @@ from seqlab.training.devices import choose_device
 from seqlab.training.loop import train_to_end, worker_arithmetic
 from seqlab.training.memory import check_fits, explaining_exhaustion
 from seqlab.training.scoring import objective_of
+from seqlab.wording import in_full
 
 
 def run(arguments: Namespace) -> int:
@@ -101,5 +102,5 @@ def _readable(value: Any) -> str:
     if isinstance(value, dict):
         return ", ".join(f"{key}: {_readable(entry)}" for key, entry in value.items())
     if isinstance(value, float):
-        return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
+        return in_full(value, 4) if abs(value) >= 1000 else f"{value:.4g}"
     return str(value)

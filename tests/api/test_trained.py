@@ -3,10 +3,12 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
 import seqlab
+from seqlab.training.examples import training_batch
 
 
 @pytest.fixture(scope="module")
@@ -100,3 +102,30 @@ def test_a_source_beyond_the_limit_is_refused():
     for ask in (run.predict, run.attention):
         with pytest.raises(ValueError, match="at most 4,096 characters, not 100,000"):
             ask("1" * 100_000)
+
+
+def test_a_forecast_continues_the_series_in_its_own_units_also_from_a_file(reverser, tmp_path):
+    days, week = pd.date_range("2031-01-06", periods=213), np.resize([20, 21, 22, 24, 32, 44, 39], 213) * 1000
+    data = seqlab.read_data("series", pd.Series(week, days)[:210].drop(days[[30, 100]]))
+    run = seqlab.train(
+        seqlab.RunConfig("series", "gru", 8, steps=150, lr=0.02, width=16, options={"horizon": 3}, data=data)
+    )
+    found = run.forecast()
+    assert list(found) == ["time", "forecast"] and found["time"].tolist() == days[210:].tolist()
+    assert found["forecast"].tolist() == pytest.approx(week[210:], abs=1000)
+    run.save(tmp_path / "run.seqlab")
+    assert seqlab.load(tmp_path / "run.seqlab").runs[0].forecast().equals(found)
+    assert seqlab.train(seqlab.RunConfig("series", "gru", steps=1, width=8)).forecast()["time"].tolist() == [3001]
+    with pytest.raises(ValueError, match="Only a run on a series"):
+        reverser.forecast()
+
+
+@pytest.mark.parametrize(("task", "length"), [("pairs", 24), ("series", 24), ("speech", 8), ("reverse", 4)])
+def test_held_out_examples_are_never_trained_on(task, length):
+    config = seqlab.RunConfig(task, "gru", length, batch_size=256)
+    trained = {row.tobytes() for step in range(20) for row in training_batch(config, step).inputs}
+    usual, held_out = (
+        [row.tobytes() in trained for row in seqlab.sample(config, 100, 1, held_out=flag).inputs]
+        for flag in (False, True)
+    )
+    assert any(usual) and len(held_out) == 100 and not any(held_out)

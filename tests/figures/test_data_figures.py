@@ -9,6 +9,7 @@ import pytest
 import torch
 
 from seqlab.config import RunConfig, build_model
+from seqlab.data import read_data
 from seqlab.figures.charts import vega_lite
 from seqlab.figures.charts.export import to_csv
 from seqlab.figures.data import pairs, series, text
@@ -40,8 +41,8 @@ def test_a_wild_forecast_widens_the_axis_and_keeps_its_value(shift):
     run.model.register_forward_hook(lambda module, inputs, output: output + torch.tensor(shift))
     figure = series.forecasts(runs)
     drawn, truth = (figure.rows["y"][figure.rows["series"] == name] for name in (entrant.label, "truth"))
-    times = answer_times(generated_series(), 1, True)[-series.DRAWN :]
-    assert drawn.tolist() == writing.forecasts(run.config, run.model, times).tolist()
+    times = answer_times(generated_series(), 1, True)[-120:]
+    assert drawn.tolist() == writing.forecasts(run.config, run.model, np.append(times, 3000)).tolist()
     assert abs(drawn.mean() - truth.mean()) > 10
     low, high = figure.chart.y.domain
     assert low < figure.rows["y"].min() and figure.rows["y"].max() < high
@@ -53,7 +54,21 @@ def test_forecasts_far_above_a_falling_series_are_exported_as_they_are():
     figure = series.forecasts(runs)
     exported = pd.read_csv(io.BytesIO(to_csv(vega_lite(figure.chart), figure.rows)))
     forecast = exported["Value"][exported["series"] == "GRU"].to_numpy()
-    assert forecast == pytest.approx(values[148:188], abs=5) and figure.chart.y.domain[1] > forecast.max()
+    assert forecast == pytest.approx(values[148:200], abs=5) and figure.chart.y.domain[1] > forecast.max()
+
+
+def test_the_chart_and_its_csv_have_dates_and_go_beyond_the_last_row_in_full_numbers():
+    months = pd.date_range("2001-01-01", periods=103, freq="MS")
+    values = pd.Series(np.random.default_rng(0).normal(2e7, 3e6, 100), months[:100]).drop(months[90])
+    runs = untrained("series", "gru", data=read_data("series", values), horizon=3)
+    next(iter(runs.race.values())).model.register_forward_hook(lambda module, inputs, output: 0 * output)
+    figure = series.forecasts(runs)
+    exported = pd.read_csv(io.BytesIO(to_csv(vega_lite(figure.chart), figure.rows))).set_index(["series", "Date"])
+    assert exported["Value"]["truth"].to_dict() == pytest.approx({f"{day:%Y-%m}": v for day, v in values[80:].items()})
+    ahead = exported["Value"]["GRU"][["2009-05", "2009-06", "2009-07"]]
+    assert ahead.tolist() == pytest.approx(values[-3:].tolist())  # no change from three months before
+    assert f"for 2009-07: GRU\u00a0{values.iloc[-1]:,.0f}." in figure.sentence
+    assert f"mean {values.mean():,.0f}." in preview(runs.config.data, {}).sentence
 
 
 def test_baselines_with_the_same_forecast_get_one_label():

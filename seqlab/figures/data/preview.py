@@ -10,6 +10,7 @@ import pandas as pd
 from seqlab.data.choices import PREVIEW_ROWS
 from seqlab.figures.charts import Axis, Lines, Stroke
 from seqlab.figures.charts.palette import GREY
+from seqlab.figures.data.series import VALUE_FORMAT
 from seqlab.figures.data.speech import one_word
 from seqlab.figures.figure import Figure
 from seqlab.tasks import Array, Dataset, FileKind, files_of
@@ -56,7 +57,7 @@ def outline(values: Array) -> Figure:
         sentence = f"The lowest and highest of about every {counted(round(len(values) / STRETCHES), 'row')}."
     rows = pd.DataFrame({"role": "line", "series": "value", "x": places + 1, "y": drawn})
     x = Axis("Row", ",d", domain=(1, len(values)), whole=True)
-    y = Axis("Value", domain=(float(np.nanmin(values)), float(np.nanmax(values))))
+    y = Axis("Value", VALUE_FORMAT, domain=(float(np.nanmin(values)), float(np.nanmax(values))))
     return Figure("What was read?", Lines(x, y, (Stroke("value", GREY),)), rows, sentence)
 
 
