@@ -9,7 +9,7 @@ from seqlab import config as configs
 from seqlab.config import BATCH_SIZE, SEED, RunConfig, vocabulary_of
 from seqlab.settings import InputError, quoted
 from seqlab.tasks import Array, Batch, Vocabulary, answer_names, input_names
-from seqlab.training.examples import _draw
+from seqlab.training.examples import draw
 
 MOST_SHOWN, WIDEST = 8, 100  # examples; characters
 SIZE = replace(BATCH_SIZE, name="size", high=1_000_000)
@@ -52,7 +52,7 @@ def sample(config: RunConfig, size: int = 8, seed: int = 0, held_out: bool = Fal
     if not isinstance(held_out, bool | np.bool_):
         raise InputError(f"held_out must be True or False, not {quoted(held_out)}.")
     if held_out:
-        batch = _draw(checked(config), np.random.default_rng(SEED.parse(seed)), SIZE.parse(size), config.length, True)
+        batch = draw(checked(config), np.random.default_rng(SEED.parse(seed)), SIZE.parse(size), config.length, True)
     else:
         batch = configs.sample(checked(config), size, seed)
     return Examples(**vars(batch), vocabulary=vocabulary_of(config))

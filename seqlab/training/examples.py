@@ -37,13 +37,13 @@ def training_batch(config: RunConfig, step: int) -> Batch:
     if values_of(config)["mixed_lengths"]:
         # Each doubling of length comes up equally often. Drawn evenly, short examples are too rare to teach.
         length = min(length, int(np.exp(rng.uniform(*np.log([shortest_length(config), length + 1])) + 1e-9)))
-    return _draw(config, rng, config.batch_size, length, for_testing=False)
+    return draw(config, rng, config.batch_size, length, for_testing=False)
 
 
 @lru_cache(maxsize=64)
 def held_out(config: RunConfig, length: int | None = None, size: int = TEST_SIZE) -> Batch:
     rng = np.random.default_rng([config.seed, _TESTING])
-    return _draw(config, rng, TEST_SIZE, length or config.length, for_testing=True)[:size]
+    return draw(config, rng, TEST_SIZE, length or config.length, for_testing=True)[:size]
 
 
 @lru_cache(maxsize=256)
@@ -180,7 +180,7 @@ def _has_many_inputs(config: RunConfig, length: int) -> bool:
     return False
 
 
-def _draw(config: RunConfig, rng: np.random.Generator, size: int, length: int, for_testing: bool) -> Batch:
+def draw(config: RunConfig, rng: np.random.Generator, size: int, length: int, for_testing: bool) -> Batch:
     if TASKS[config.task].default_data or not is_split(config, length):
         return generate(config, rng, size, length, for_testing)
     count = 2 * size if for_testing else size + size // 4 + 4
