@@ -176,6 +176,7 @@ def _sentence(results: Results, complete: bool, single_seeds: bool) -> str:
     if not complete:
         return f"Unfinished, with {results.scores['cell'].nunique()} of {len(grid.configs)} runs done. {found}"
     diverged = sum(bool(run.state.diverged) for run in results.cells.values())
-    notes = [f"median of {len(grid.seeds)} seeds"] if single_seeds and len(grid.seeds) > 1 else []
+    notes = [] if retrained else [f"working means {percent(REACHED)} or more"]
+    notes += [f"median of {len(grid.seeds)} seeds"] if single_seeds and len(grid.seeds) > 1 else []
     notes += [f"{counted(diverged, 'run')} diverged, which counts as chance"] if diverged else []
     return f"{found} ({'; '.join(notes).capitalize()}.)" if notes else found

@@ -76,7 +76,8 @@ def test_a_retest_says_where_a_model_works(own, others, words):
     grid = Grid(Setup.from_query({"task": "recall", "models": "gru", "length": "8", "steps": "1"})[0])
     ((cell, config),) = grid.configs.items()
     retests = {cell: dict(zip((4, 16, 32, 8), [*others, 0], strict=True))}
-    assert distance.by_length(Results(grid, {cell: scoring(config, own)}, retests)).sentence == f"The GRU {words}."
+    figure = distance.by_length(Results(grid, {cell: scoring(config, own)}, retests))
+    assert figure.sentence == f"The GRU {words}. (Working means 90% or more.)"
 
 
 def test_a_curve_that_climbs_back_says_on_how_many_seeds():
