@@ -139,7 +139,7 @@ def years_across(table: Table, reading: Reading) -> Layout | None:
         if not body.rows or all(is_date(cell) or YEAR.fullmatch(cell) for cell in body.sample().column(0)):
             continue  # time runs down this table after all, and its columns have numbers for names
         reading.notes.append(f"Time runs across the columns, from {quoted(header[first])} to {quoted(header[last])}.")
-        if column:  # a row of this table is what would be a column of another
+        if column not in ("", ALL):  # a row of this table is what would be a column of another
             reading.given = {"series": column} | {name: one for name, one in reading.given.items() if name != "column"}
         if all(map(is_part_of_year, body.column(0))):
             return _unrolled(body, body.column(0), times, "date")

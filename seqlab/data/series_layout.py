@@ -199,7 +199,7 @@ def _column_kinds(table: Table) -> dict[int, str]:
 def counts(body: Table, number: int, in_ones: bool = True) -> bool:
     """Whether a column goes in even steps, as row numbers and years do."""
     steps = pd.Series(pd.to_numeric(body.part(0, 1000).column(number), errors="coerce"), dtype=float).diff()
-    usual = steps.median() if steps.count() > 1 else 0
+    usual = steps.median() if steps.count() > 1 and not steps.min() <= 0 <= steps.max() else 0
     return bool((abs(usual) == 1 if in_ones else usual) and ((steps / usual - 1).abs() < 0.02).mean() > 0.8)
 
 

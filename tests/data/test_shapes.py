@@ -87,6 +87,7 @@ def cells(values):
 WIDE = {
     "years": (f"Source,Ours\nPlace,{cells(YEARS)},\nA,{cells(SMALL)},\nB,{cells(VALUES)},", {"series": "B"}),
     "a row as the column": (f"Place,{cells(YEARS)}\nA,{cells(SMALL)}\nB,{cells(VALUES)}", {"column": "B"}),
+    "the column that a saved run names": (f"Place,{cells(YEARS)}\nA,{cells(VALUES)}", {"column": "all"}),
     "year dot month": (f"Id,{cells(f'{2001 + n // 12}.{n % 12 + 1:02}' for n in range(80))}\nA,{cells(VALUES)}", {}),
     "years, newest first": (f"Place,{cells(YEARS[::-1])}\nA,{cells(VALUES[::-1])}", {}),
     "dressed years": (f"Place,{cells(f'Y{year}' for year in YEARS)}\nA,{cells(VALUES)}", {}),
