@@ -8,6 +8,7 @@ from seqlab.config import Options
 from seqlab.experiments.race import Race
 from seqlab.experiments.race_files import save_race
 from seqlab.experiments.results import Results
+from seqlab.runs.filmed import advance_in_stages
 from seqlab.runs.run import Run
 from seqlab.runs.server import Server
 from seqlab.runs.setups import Entrant, Setup
@@ -25,7 +26,8 @@ class RecordingWorkers(Workers):
 
     def submit(self, function, *args):
         self.calls.append(args)
-        return super().submit(self._one_step if function is advance else function, *args)
+        steppers = {advance: self._one_step, advance_in_stages: lambda *args: [self._one_step(*args)]}
+        return super().submit(steppers.get(function, function), *args)
 
     def _one_step(self, config, state, budget, until):
         later, log = advance(config, state, 0.0, until)

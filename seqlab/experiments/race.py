@@ -1,6 +1,7 @@
 """A race: the view that a teacher steers. It lives in the server, so a refresh or a lost connection loses nothing."""
 
 import secrets
+import time
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -8,9 +9,12 @@ from typing import Any
 from seqlab.config import RunConfig
 from seqlab.experiments.grid import Cell, Grid
 from seqlab.experiments.lab import Lab
+from seqlab.experiments.lineup import Lineup
+from seqlab.experiments.playhead import SLOW_SECONDS
 from seqlab.experiments.results import Results
-from seqlab.experiments.surroundings import Surroundings
+from seqlab.experiments.surroundings import SEEDS_IN_DOUBT, Surroundings
 from seqlab.runs.classroom import Visitor
+from seqlab.runs.filmed import FilmedHold
 from seqlab.runs.hold import Hold, Origin
 from seqlab.runs.probing import Name, Probed, Subject
 from seqlab.runs.run import Run
@@ -18,8 +22,9 @@ from seqlab.runs.server import Server
 from seqlab.runs.setups import Entrant, Setup
 from seqlab.runs.store import key_of
 from seqlab.runs.views import View
-from seqlab.training.measuring import next_evaluation
 
+FEW_VISITORS = 3
+END = ("steps", "stop_at")  # the settings that Train longer changes
 PATIENCE_SECONDS = 1.0  # a race at rest waits this long for a probe, so that its page is seldom drawn half done
 
 
@@ -28,33 +33,47 @@ class Race(View):
         super().__init__(server, visitor)
         self.id = secrets.token_urlsafe(8)
         self.setup = Setup(entrants=())
-        self.holds: dict[Entrant, Hold] = {}
+        self.lineup = Lineup()
         self.around = Surroundings(self)
         self.previous: Results | None = None  # the race before, to compare with
         self.started = self.paused = False
         self.borrowed = False  # its set-up is an experiment's, not one that the user chose
         self.saved: tuple[str, list[int]] | None = None  # a course's race: its name, and the step of each run
+        self._resumed = 0.0, 0.0  # when training last began, and the seconds that its runs had trained by then
+
+    @property
+    def holds(self) -> dict[Entrant, Hold]:
+        return self.lineup.holds
 
     @property
     def runs(self) -> dict[Entrant, Run]:
-        """Those of the first seed, which every page shows."""
-        return {entrant: hold.run for entrant, hold in self.holds.items()}
+        """Those of the first seed, at the step that every page shows."""
+        return self.lineup.runs
 
     @property
     def results(self) -> Results:
         """One moment of the race, with the further seeds that have finished. Draw a whole screen from the same one."""
+        return self.results_at(self.lineup.step)
+
+    def results_at(self, step: int | None) -> Results:
+        """`step` is one of the line-up's stops. With None, each run is as far as it has come."""
         further = {cell: hold.run for cell, hold in self._further_seeds().items() if hold.run.finished}
-        return self._as_results(self._cells() | further, [self.setup.value("length")])
+        if step is not None and not all(run.finished for run in self.lineup.at(step).values()):
+            further = {cell: run.as_of(step) for cell, run in further.items()}
+        return self._as_results(_cells(self.lineup.at(step)) | further, [self.setup.value("length")])
 
     @property
     def by_length(self) -> Results:
-        """The race among those at every other length that has been trained, or is being."""
-        seeds = self.around.seeds_from(self.setup.value("seed"))
-        around = {
-            cell: run for cell, run in self.around.runs.items() if cell.entrant in self.holds and cell.seed in seeds
+        """The finished runs at the race's own length and at others, on a grid of all the lengths that will be there."""
+        more = self.around.seeds_from(self.setup.value("seed"), SEEDS_IN_DOUBT if self.around.in_doubt else 0)
+        cells = {
+            cell: run
+            for cell, run in self.around.curve(_cells(self.runs)).items()
+            if cell.entrant in self.holds
+            and cell.seed in (more if cell.entrant in self.around.in_doubt else more[: self.around.seeds])
         }
-        cells = around | self._cells()
-        return self._as_results(cells, [cell.length for cell in cells])
+        lengths = (*self.around.planned(self.setup), *(cell.length for cell in cells))
+        return Results(Grid(as_run(self.setup), lengths, more), cells)
 
     @property
     def contest(self) -> list[Hold]:
@@ -64,9 +83,10 @@ class Race(View):
     @property
     def kept(self) -> Iterable[Run]:
         return [
-            *self.runs.values(),
+            *(hold.run for hold in self.holds.values()),
             *self.around.runs.values(),
             *(self.previous.cells.values() if self.previous else ()),
+            *self.lineup.passed,
         ]
 
     @property
@@ -76,11 +96,12 @@ class Race(View):
     @property
     def busy(self) -> bool:
         """Whether more measurements are on their way."""
-        return any(hold.wants_slice for hold in self.holds.values()) or self.surrounding or self.probing
+        measuring = any(hold.wants_slice for hold in self.holds.values())
+        return measuring or self.training or self.surrounding or self.probing
 
     @property
     def training(self) -> bool:
-        return any(hold.behind and hold.until == hold.run.config.steps for hold in self.contest)
+        return self.lineup.is_slowed or any(hold.behind and hold.until == hold.run.config.steps for hold in self.contest)
 
     @property
     def surrounding(self) -> bool:
@@ -89,48 +110,60 @@ class Race(View):
 
     @property
     def finished(self) -> bool:
-        return bool(self.holds) and all(hold.run.finished for hold in self.contest)
+        runs = [*self.runs.values(), *(hold.run for hold in self._further_seeds().values())]
+        return bool(self.holds) and all(run.finished for run in runs)
 
     @property
     def reused(self) -> bool:
         return any(hold.reused for hold in self.holds.values())
 
     @property
+    def in_a_crowd(self) -> bool:
+        """A class's races go without slow motion, and without the states that it needs, which would fill the memory."""
+        return self.visitor.student and self.server.classroom.active_visitors() > FEW_VISITORS
+
+    @property
     def seconds_left(self) -> float | None:
         """At most: a model that stays solved ends early. None until every run has been timed."""
-        if not all(run.log.evaluations or run.problem for run in self.runs.values()):
+        if not all(hold.run.log.evaluations or hold.run.problem for hold in self.holds.values()):
             return None
         times = [(hold, hold.run.seconds_left) for hold in self.holds.values()]
         for cell, hold in self._further_seeds().items():  # each will take about as long as the first seed
             first = self.holds[cell.entrant].run
-            times.append(
-                (
-                    hold,
-                    0
-                    if hold.run.finished
-                    else max(first.state.seconds + first.seconds_left - hold.run.state.seconds, 0),
-                )
-            )
+            whole = first.state.seconds + first.seconds_left
+            times.append((hold, 0 if hold.run.finished else max(whole - hold.run.state.seconds, 0)))
         # Runs share the workers, but none can use more than one.
         shared = sum(seconds / self.server.scheduler.workers_for(hold).count for hold, seconds in times)
-        return max([shared, *(seconds for _, seconds in times)])
+        estimates = [shared, *(seconds for _, seconds in times)]
+        since, before = self._resumed
+        if self.training and (trained := self.seconds_trained - before) > 0:  # the pace so far counts every wait too
+            estimates.append(sum(seconds for _, seconds in times) * (time.monotonic() - since) / trained)
+        return max(estimates)
+
+    @property
+    def seconds_trained(self) -> float:
+        """Of all its runs together."""
+        return sum(hold.run.state.seconds for hold in self.contest)
 
     def change(self, setup: Setup) -> None:
         """Follow a new set-up, keeping the runs it leaves as they are. A refused one changes nothing.
 
-        Once a race has started, new runs start at once, unless they join runs that are paused.
+        Once a race has started, new runs start at once and at full speed, unless they join runs that are paused.
         """
         if setup == self.setup:
             return
-        configs, paused = self._checked(setup), self.paused and not self.finished
+        configs, paused, held = self._checked(setup), self.paused and not self.finished, self.lineup.playhead.held
         carried = {entrant: hold for entrant, config in configs.items() if (hold := self._carried_over(config))}
-        holds = {one: carried.get(one) or Hold(self, Run.untrained(config)) for one, config in configs.items()}
+        holds = {one: carried.get(one) or self._hold(Run.untrained(config)) for one, config in configs.items()}
         if (setup.task, setup.data) != (self.setup.task, self.setup.data):
             self.previous = None
         else:
             self._compare_with([entrant for entrant in self.holds if entrant in holds and entrant not in carried])
-        if _apart_from_length(setup) == _apart_from_length(self.setup):
-            self.around.remember(self._cells())
+        own = _cells(self.lineup.at(None))
+        if _without(setup, "length") == _without(self.setup, "length"):
+            self.around.remember(own)
+        elif setup.value("steps") != self.setup.value("steps") and _without(setup, *END) == _without(self.setup, *END):
+            self.around.outdate(own)
         else:
             self.around.forget()
             self.around.lengths = ()
@@ -138,48 +171,61 @@ class Race(View):
         self._enter(setup, holds)
         if self.started and not (paused and carried):
             self.train()
-        else:
-            self._surround()
+            return
+        if carried and held is not None:
+            self.lineup.hold_at(held)
+        self._surround()
 
-    def surround(self, seeds: int | None = None, shorter_lengths: bool | None = None) -> None:
+    def surround(self, seeds: int | None = None, other_lengths: bool | None = None) -> None:
         """Choose what trains after the race itself."""
-        wanted = seeds or self.around.seeds, self.around.surveys if shorter_lengths is None else shorter_lengths
-        if wanted != (self.around.seeds, self.around.surveys):
-            self.around.seeds, self.around.surveys = wanted
+        wanted = seeds or self.around.seeds, self.around.surveys if other_lengths is None else other_lengths
+        has_changed = wanted != (self.around.seeds, self.around.surveys)
+        self.around.seeds, self.around.surveys = wanted
+        if has_changed:
             self._surround()
 
-    def train(self) -> None:
-        if not any(run.state.step for run in self.runs.values()):
+    def settle_doubts(self, curve: Results) -> None:
+        """Train more seeds of an entrant whose curve, from `by_length`, seems to show luck."""
+        if self.around.surveys and not self.around.lengths and self.around.doubts_more(curve):
+            self._surround()
+
+    def train(self, slowly: bool = False) -> None:
+        start = max((run.state.step for run in self.runs.values()), default=0)
+        if not start:
             self.visitor.last_turn = 0  # a first curve comes before anyone's next piece of one
+        slowly = slowly and not self.in_a_crowd and (start > 0 or self._take_no_shortcut())
         self.started, self.paused = True, False
+        self.lineup.playhead.play(start, slowly_until=self.setup.value("steps") if slowly else 0)
         for hold in self.holds.values():
             hold.train_until(hold.run.config.steps)
         self._surround()
+        self._resumed = time.monotonic(), self.seconds_trained
 
-    def pause(self) -> None:
+    def pause(self, at: int | None = None) -> None:
+        """`at` is the step that a browser shows, which may be a little behind the race's own."""
         self.paused = True
-        for hold in self.holds.values():
-            hold.pause()
+        self.lineup.pause(at)
         self.around.pause()
 
     def step(self) -> None:
-        """Train each model to its next measurement."""
+        """Go on to the next evaluation."""
         if self.training or self.surrounding:
             self.pause()
         self.paused = True
-        for hold in self.holds.values():
-            hold.train_until(min(next_evaluation(hold.until), hold.run.config.steps))
+        self.lineup.step_on()
 
     def reset(self) -> None:
         """Back to the same first weights. From there it trains for all to see, taking nothing from the store."""
         self.started, self.previous = False, None
         self.around.forget()
         runs = {entrant: Run.untrained(run.config) for entrant, run in self.runs.items()}
-        self._enter(self.setup, {entrant: Hold(self, run, "fresh") for entrant, run in runs.items()})
+        self._enter(self.setup, {entrant: self._hold(run, "fresh") for entrant, run in runs.items()})
 
-    def rerun(self) -> None:
-        self.reset()
-        self.train()
+    def rerun(self, slowly: bool = False) -> None:
+        """As Reset and Train, but the other lengths stay on the curve, since they would come out the same."""
+        runs = {entrant: Run.untrained(run.config) for entrant, run in self.runs.items()}
+        self._enter(self.setup, {entrant: self._hold(run, "fresh") for entrant, run in runs.items()})
+        self.train(slowly)
 
     def show(self, setup: Setup, runs: Iterable[Run], origin: Origin = "shared") -> None:
         """Become `setup`, at rest, with those of `runs` that belong to it. A refused one changes nothing."""
@@ -187,7 +233,7 @@ class Race(View):
         for entrant, config in self._checked(setup).items():
             key = key_of(config)
             run = next(filter(None, (run.seen_as(config) for other, run in given if other == key)), None)
-            holds[entrant] = Hold(self, run, origin) if run else Hold(self, Run.untrained(config))
+            holds[entrant] = self._hold(run, origin) if run else self._hold(Run.untrained(config))
         self.started, self.previous = any(hold.until for hold in holds.values()), None
         self.paused = not all(hold.run.finished for hold in holds.values())
         self.around.forget()
@@ -202,12 +248,7 @@ class Race(View):
 
     def recall(self) -> bool:
         """Take back from the store the runs that finished earlier, and train nothing. True if all were there."""
-        store, found = self.server.store, []
-        for hold in self.holds.values():
-            store.load(hold.key, hold.run.config.steps)
-            if (run := store.furthest(hold.key, hold.run.config, hold.run.config.steps)) and run.finished:
-                found.append(run)
-        self.show(self.setup, found)
+        self.show(self.setup, filter(None, map(self._stored, self.holds.values())))
         for hold in self.holds.values():
             hold.reused = hold.run.finished
         return self.finished
@@ -216,14 +257,15 @@ class Race(View):
         """Another view of the same runs, with controls of its own."""
         other = Race(self.server, self.visitor)
         other.started, other.previous, other.borrowed = self.started, self.previous, self.borrowed
-        other._enter(
-            self.setup, {one: Hold(other, hold.run, hold.origin, hold.reused) for one, hold in self.holds.items()}
-        )
+        other._enter(self.setup, {one: other._hold(hold.run, hold.origin, hold) for one, hold in self.holds.items()})
         other.saved = self.saved
         for entrant, hold in other.holds.items():
+            hold.reused = self.holds[entrant].reused
             hold.train_until(self.holds[entrant].until)
+        other.lineup.playhead.held = self.lineup.playhead.held
         other.paused, other.around.earlier, other.around.lengths = self.paused, self.around.earlier, self.around.lengths
         other.around.seeds, other.around.surveys = self.around.seeds, self.around.surveys
+        other.around.tried, other.around.in_doubt = self.around.tried, self.around.in_doubt
         from_file = {cell: hold.run for cell, hold in self.around.holds.items() if hold.origin == "file"}
         other.around.holds = {cell: Hold(other, run, "file") for cell, run in from_file.items()}
         other._surround()
@@ -252,12 +294,34 @@ class Race(View):
         self.server.scheduler.wait_until(lambda: not self.probing, PATIENCE_SECONDS)
         return self.probe(probe, subjects, *arguments)
 
-    def _cells(self) -> dict[Cell, Run]:
-        return {Cell(entrant, run.config.length, run.config.seed): run for entrant, run in self.runs.items()}
+    def _hold(self, run: Run, origin: Origin = "shared", like: Hold | None = None) -> Hold:
+        """`like` is another hold on the same run, whose earlier states it takes over."""
+        if self.in_a_crowd:
+            return Hold(self, run, origin)
+        earlier = like.passed if isinstance(like, FilmedHold) else {}
+        passed = {step: seen for step, one in earlier.items() if (seen := one.seen_as(run.config))}
+        return FilmedHold(self, run, origin, passed=passed)
+
+    def _stored(self, hold: Hold) -> Run | None:
+        """The hold's run, if it was finished earlier."""
+        store, config = self.server.store, hold.run.config
+        store.load(hold.key, config.steps)
+        run = store.furthest(hold.key, config, config.steps)
+        return run if run and run.finished else None
+
+    def _take_no_shortcut(self) -> bool:
+        """The store keeps too few states for slow motion. So the runs train again, unless that takes longer."""
+        shared = [hold for hold in self.holds.values() if hold.origin == "shared"]
+        seconds = sum(run.state.seconds for run in map(self._stored, shared) if run)
+        if seconds > SLOW_SECONDS * self.server.scheduler.side_by_side:
+            return False
+        for hold in shared:
+            hold.origin = "fresh"
+        return True
 
     def _further_seeds(self) -> dict[Cell, Hold]:
         length = self.setup.value("length")
-        return {cell: hold for cell, hold in self.around.holds.items() if cell.length == length}
+        return {cell: hold for cell, hold in self.around.holds.items() if cell.length == length and not hold.spare}
 
     def _as_results(self, cells: Mapping[Cell, Run], lengths: Iterable[int]) -> Results:
         grid = Grid(as_run(self.setup), tuple(lengths), self.around.seeds_from(self.setup.value("seed")))
@@ -273,7 +337,7 @@ class Race(View):
         begun = all(run.finished or run.state.step >= run.config.steps / 2 for run in runs)
         had_better = self.previous and all(run.finished for run in self.previous.cells.values())
         if any(run.state.step for run in runs) and (begun or not had_better):
-            self.previous = self.results.only(replaced)
+            self.previous = self.results_at(None).only(replaced)
 
     def _checked(self, setup: Setup) -> dict[Entrant, RunConfig]:
         configs = {entrant: as_run(setup).config(entrant) for entrant in setup.starters}
@@ -288,7 +352,7 @@ class Race(View):
             if hold.run.config == config:
                 return hold
             if hold.key == key and (run := hold.run.seen_as(config)):
-                return Hold(self, run, hold.origin)
+                return self._hold(run, hold.origin, like=hold)
         return None
 
     def _enter(self, setup: Setup, holds: dict[Entrant, Hold]) -> None:
@@ -296,7 +360,7 @@ class Race(View):
         for hold in self.holds.values():
             if hold not in holds.values():
                 self.server.scheduler.withdraw(hold)
-        self.setup, self.holds, self.saved = setup, holds, None
+        self.setup, self.lineup, self.saved = setup, Lineup(holds), None
         for hold in holds.values():
             hold.train_until(hold.until)
 
@@ -306,5 +370,12 @@ def as_run(setup: Setup) -> Setup:
     return setup if "steps" in setup.values else setup.resting()
 
 
-def _apart_from_length(setup: Setup) -> Setup:
-    return replace(setup.with_value("length", None), entrants=())
+def _cells(runs: Mapping[Entrant, Run]) -> dict[Cell, Run]:
+    return {Cell(entrant, run.config.length, run.config.seed): run for entrant, run in runs.items()}
+
+
+def _without(setup: Setup, *names: str) -> Setup:
+    """For comparing two set-ups in all but their entrants and these settings."""
+    for name in names:
+        setup = setup.with_value(name, None)
+    return replace(setup, entrants=())

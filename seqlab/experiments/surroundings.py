@@ -1,78 +1,139 @@
 """The runs around a race: its further seeds, and the same race at other lengths. They train after the race itself."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
 from seqlab.config import SEED, RunConfig
 from seqlab.experiments.grid import Cell, Grid
+from seqlab.experiments.results import Results
+from seqlab.models import MODELS
 from seqlab.runs.hold import Hold, Origin
 from seqlab.runs.run import Run
-from seqlab.runs.setups import Setup
+from seqlab.runs.setups import Entrant, Setup
 from seqlab.runs.views import View
+from seqlab.settings import InputError
 from seqlab.tasks import TASKS
 from seqlab.training.examples import has_examples
 
 MOST_SEEDS = 5
 LENGTHS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256)  # the slider's stops; every second one doubles
-MOST_SHORTER = 4
+BEYOND_THE_SLIDER = 384
+QUICK_LENGTH = 32  # up to here, more neighbours are cheap to train
+MOST_SHORTER = 5
+SEEDS_IN_DOUBT = 3
+CLEAR_RISE = 0.1  # of a score, from one length to a greater one: luck, since a longer task is no easier
 
 
-def shorter_lengths(config: RunConfig) -> list[int]:
-    """About a half, a quarter and so on, among the slider's stops, so that dragging there finds them trained."""
-    least = max(2, TASKS[config.task].shortest)
-    stops = [length for length in reversed(LENGTHS) if least <= length <= config.length / 2]
-    return sorted(length for length in stops[::2][:MOST_SHORTER] if has_examples(config, length))
+def neighbours(config: RunConfig) -> list[int]:
+    """Lengths on both sides, the nearest first. They are stops of the slider, so that it finds them trained."""
+    least, is_quick = max(2, TASKS[config.task].shortest), config.length <= QUICK_LENGTH
+    below = config.length - 1 if is_quick else config.length / 2
+    shorter = [length for length in reversed(LENGTHS) if least <= length <= below][::2][:MOST_SHORTER]
+    longer = [length for length in (*LENGTHS, BEYOND_THE_SLIDER) if length > config.length][: 2 if is_quick else 1]
+    return [length for length in (*shorter[:1], *longer[:1], *shorter[1:], *longer[1:]) if has_examples(config, length)]
 
 
 class Surroundings:
     def __init__(self, race: View) -> None:
         self.seeds = 1
-        self.surveys = False  # whether shorter lengths are wanted
+        self.surveys = False  # whether other lengths are wanted
         self.lengths: tuple[int, ...] = ()  # those that a lesson trains, in their place
         self.origin: Origin = "shared"
         self.holds: dict[Cell, Hold] = {}
-        self.earlier: dict[Cell, Run] = {}  # finished at lengths that the race has left
+        self.earlier: dict[Cell, Run] = {}  # finished, and no longer held
+        self.tried: frozenset[int] = frozenset()  # lengths that stay on the curve
+        self.in_doubt: frozenset[Entrant] = frozenset()  # their seeds disagree, so their curve is a median
+        self.outdated: dict[Cell, Run] = {}  # the curve before the number of steps changed
         self._race = race
 
-    def seeds_from(self, first: int) -> tuple[int, ...]:
-        return tuple((first + count) % (int(SEED.high) + 1) for count in range(self.seeds))
+    def seeds_from(self, first: int, count: int = 0) -> tuple[int, ...]:
+        return tuple((first + more) % (int(SEED.high) + 1) for more in range(max(self.seeds, count)))
+
+    def planned(self, setup: Setup) -> list[int]:
+        """The lengths of the curve, in the order of training."""
+        surveyed = neighbours(setup.config(setup.starters[0])) if self.surveys and setup.starters else []
+        others = self.lengths or [length for length in surveyed if self._is_allowed(setup, length)]
+        return list(dict.fromkeys([setup.value("length"), *others, *sorted(self.tried)]))
 
     def follow(self, setup: Setup, train: bool) -> None:
-        """Hold what surrounds a race of this set-up. In order: seeds, then lengths from the shortest."""
-        length, seeds = setup.value("length"), self.seeds_from(setup.value("seed"))
-        wanted = [(setup, length, seed) for seed in seeds[1:]]
+        """Hold what surrounds a race of this set-up. In order: its seeds, then the other lengths."""
+        length, first = setup.value("length"), setup.value("seed")
+        seeds = self.seeds_from(first)
+        wanted = [(setup, length, seed, False) for seed in seeds[1:]]
         if self.lengths:
-            wanted += [(setup, other, seed) for seed in seeds for other in self.lengths if other != length]
+            wanted += [(setup, other, seed, False) for seed in seeds for other in self.lengths if other != length]
         elif self.surveys and setup.starters:
-            lengths = shorter_lengths(setup.config(setup.starters[0]))
-            wanted += [(setup.resting(), shorter, seed) for seed in seeds for shorter in lengths]
+            if TASKS[setup.task].chancy_lengths:
+                self.in_doubt |= {one for one in setup.starters if MODELS[one.model].gated is False}
+            resting, lengths = setup.resting(), self.planned(setup)
+            doubtful = replace(resting, entrants=tuple(one for one in setup.starters if one in self.in_doubt))
+            more = self.seeds_from(first, SEEDS_IN_DOUBT)[len(seeds) :]
+            for at in lengths:
+                wanted += [(resting, at, seed, True) for seed in seeds if at != length]
+                wanted += [(doubtful, at, seed, True) for seed in more]
         holds = {}
-        for order, (each, at, seed) in enumerate(wanted, start=1):
+        for order, (each, at, seed, spare) in enumerate(wanted, start=1):
             for cell, config in Grid(each, (at,), (seed,)).configs.items():
-                if at != length and cell in self.earlier:
+                if spare and cell in self.earlier:
                     continue
                 hold = self.holds.get(cell)
                 is_held = hold and hold.run.config == config
                 holds[cell] = hold if hold and is_held else Hold(self._race, Run.untrained(config), self.origin)
-                holds[cell].order = order
+                holds[cell].order, holds[cell].spare = order, spare
         self._keep_only(holds)
         if train:
             for hold in holds.values():
                 hold.train_until(hold.run.config.steps)
+
+    def doubts_more(self, curve: Results) -> bool:
+        """Takes note of the entrants whose curve rises with the length. True if there is a new one."""
+        rising = set()
+        for entrant in curve.grid.entrants:
+            scores = list(curve.medians(entrant).values())
+            if any(score - min(scores[:place]) >= CLEAR_RISE for place, score in enumerate(scores) if place):
+                rising.add(entrant)
+        is_new, self.in_doubt = not rising <= self.in_doubt, self.in_doubt | rising
+        return is_new
 
     def pause(self) -> None:
         for hold in self.holds.values():
             if hold.behind:
                 hold.pause()
 
-    def remember(self, race: dict[Cell, Run]) -> None:
-        """Before the race moves to another length."""
-        self.earlier = {cell: run for cell, run in (self.runs | race).items() if run.finished and not run.failure}
+    def remember(self, race: Mapping[Cell, Run]) -> None:
+        """Before the race moves to another length. If it had not finished at this one, it will in the background."""
+        self.earlier = self.finished(race)
+        self.tried |= {cell.length for cell in self.earlier}
+        self.tried |= {cell.length for cell, run in race.items() if run.state.step}
+
+    def outdate(self, race: Mapping[Cell, Run]) -> None:
+        """Before the number of steps changes: the curve stays as it is, until all of it has been trained that far."""
+        curve = self.curve(race)
+        self.remember(race)
+        self.outdated, self.earlier = curve, {}
 
     def forget(self) -> None:
-        self.earlier = {}
+        self.earlier, self.outdated, self.tried, self.in_doubt = {}, {}, frozenset(), frozenset()
         self._keep_only({})
+
+    def curve(self, race: Mapping[Cell, Run]) -> dict[Cell, Run]:
+        is_complete = all(run.finished for run in (self.runs | dict(race)).values())
+        return self.outdated if self.outdated and not is_complete else self.finished(race)
+
+    def finished(self, race: Mapping[Cell, Run]) -> dict[Cell, Run]:
+        return {cell: run for cell, run in (self.runs | dict(race)).items() if run.finished and not run.failure}
 
     @property
     def runs(self) -> dict[Cell, Run]:
         return self.earlier | {cell: hold.run for cell, hold in self.holds.items()}
+
+    def _is_allowed(self, setup: Setup, length: int) -> bool:
+        try:
+            for config in Grid(setup, (length,)).configs.values() if length > setup.value("length") else ():
+                self._race.check(config)
+        except InputError:
+            return False
+        return True
 
     def _keep_only(self, holds: dict[Cell, Hold]) -> None:
         for hold in self.holds.values():

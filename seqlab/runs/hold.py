@@ -41,6 +41,12 @@ class Hold(Job):
         with self.view.server.scheduler.changing(self):
             self.until = self.run.state.step
 
+    def exactly_at(self, step: int) -> Run | None:
+        """The whole run as it was at this step, if it is still at hand. One that ended earlier stands for it."""
+        run = self.run
+        is_there = run.state.step == step and run.measured
+        return run if is_there or (run.finished and run.state.step <= step) else None
+
     @property
     def behind(self) -> bool:
         return self.run.steps_left > 0 and self.run.state.step < self.until
@@ -76,7 +82,8 @@ class Hold(Job):
 
     def next_slice(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
         run = self._sent = self.run
-        return advance, (run.config, run.state, SLICE_SECONDS, self.until if self.behind else run.state.step)
+        seconds = SLICE_SECONDS / 2 if self.spare else SLICE_SECONDS  # a race that starts must wait for it
+        return advance, (run.config, run.state, seconds, self.until if self.behind else run.state.step)
 
     def accept(self, result: tuple[State, Log]) -> None:
         (state, log), before = result, self._sent

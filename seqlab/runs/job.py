@@ -13,6 +13,7 @@ class Job:
     view: "View"  # who is waiting for it
     crashes: int = field(default=0, kw_only=True)  # workers that died in a row while holding its slice
     order: int = field(default=0, kw_only=True)  # it waits for its visitor's jobs of a lower order
+    spare: bool = field(default=False, kw_only=True)  # it gets only workers that nobody else is waiting for
     alone: bool = field(default=False, kw_only=True)  # nothing else may run beside it, as for a timing
     private: bool = field(default=False, kw_only=True)  # it holds a user's data, which never leaves this machine
 
@@ -20,6 +21,11 @@ class Job:
     def begins_a_curve(self) -> bool:
         """Such a job goes ahead of its visitor's others, or a first curve would wait a round for each probe."""
         return False
+
+    @property
+    def lead(self) -> int:
+        """Among a visitor's jobs of one order, the one with the smallest lead goes first."""
+        return 0
 
     @property
     def device(self) -> str:

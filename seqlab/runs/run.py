@@ -1,5 +1,6 @@
 """One model's run, as far as it has come."""
 
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -51,8 +52,21 @@ class Run:
                 return None
         return replace(self, config=config, state=state)
 
+    def as_of(self, step: int) -> "Run":
+        """For showing: its history up to `step`, with the weights of its last snapshot by then. It cannot train on."""
+        if step >= self.state.step or not (kept := self.snapshot_at(step)):
+            return self
+        if ("as of", step) not in self.drawn:
+            evaluations = [found for found in self.log.evaluations if found.step <= step]
+            snapshots = [one for one in self.log.snapshots if one.step <= step]
+            at, seconds = evaluations[-1].step, evaluations[-1].seconds
+            log = Log(self.log.losses[:at], self.log.gradient_norms[:at], self.log.tokens[:at], evaluations, snapshots)
+            state = replace(self.state, step=at, seconds=seconds, weights=kept.weights, diverged="", solved=False)
+            self.drawn["as of", step] = replace(self, state=state, log=log, failure="")
+        return self.drawn["as of", step]
+
     @cached_property
-    def drawn(self) -> dict[str, Any]:
+    def drawn(self) -> dict[Hashable, Any]:
         """For what a figure works out from this state, so that redrawing it is cheap."""
         return {}
 
@@ -101,3 +115,16 @@ class Run:
     @property
     def bytes_kept(self) -> int:
         return self.state.weights.nbytes * (3 + len(self.log.snapshots)) + 100 * self.state.step
+
+
+def common_steps(runs: Mapping[Run, Collection[int]]) -> list[int]:
+    """The steps at which the weights of every run are known: from its snapshots, or from the steps given with it.
+
+    A run that has finished stays as it is, so it is known at every later step.
+    """
+    known = [{kept.step for kept in run.log.snapshots}.union(more) for run, more in runs.items()]
+    return [
+        step
+        for step in sorted(set().union(*known))
+        if all(step in own or (run.finished and run.state.step <= step) for run, own in zip(runs, known, strict=True))
+    ]

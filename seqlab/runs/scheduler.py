@@ -63,7 +63,7 @@ class Scheduler:
     def place_in_queue(self, visitor: Visitor) -> tuple[int, int]:
         """The visitor's place among those who want a slice, from 1 (0 if not among them), and how many they are."""
         with self._lock:
-            line = list(dict.fromkeys(job.view.visitor for job in (*self._jobs_at_work(), *self._in_turn())))
+            line = list(dict.fromkeys(job.view.visitor for job in (*self._jobs_at_work(), *self._in_turn()) if not job.spare))
         return line.index(visitor) + 1 if visitor in line else 0, len(line)
 
     def wait_until(self, ready: Callable[[], bool], seconds: float) -> bool:
@@ -97,9 +97,10 @@ class Scheduler:
         presenters_turn = self._turn % PRESENTER_SHARE != 0
         present = {view for view in {job.view for job in self._waiting} if not view.away}
 
-        def rank(job: Job) -> tuple[bool, int, bool, int]:
+        def rank(job: Job) -> tuple[int, ...]:
             visitor = job.view.visitor
-            return visitor.presenter != presenters_turn, visitor.last_turn, not job.begins_a_curve, job.order
+            among_visitors = job.spare, visitor.presenter != presenters_turn, visitor.last_turn
+            return *among_visitors, not job.begins_a_curve, job.order, job.lead
 
         return sorted((job for job in self._waiting if job.view in present), key=rank)
 

@@ -67,21 +67,24 @@ class View:
         check_fits(config, self.server.scheduler.side_by_side, probes=probes)
 
     def probe(
-        self, probe: Callable[..., Any], subjects: Mapping[Name, Subject], *arguments: Hashable
+        self, probe: Callable[..., Any], subjects: Mapping[Name, Subject], *arguments: Hashable, spare: bool = False
     ) -> dict[Name, Probed]:
-        """Asks the workers, and returns at once. Until an answer is there, that of an earlier step stands in."""
+        """Asks the workers, and returns at once. Until an answer is there, that of an earlier step stands in.
+
+        `spare` is for an answer that may be wanted later: only idle workers take it.
+        """
         answers = {}
         for name, (config, snapshot) in subjects.items():
             series = (probe, key_of(config, self.visitor.token), arguments)
             calls = self._probes.setdefault(series, {})
             question = (series, snapshot.digest)
             if snapshot.step not in calls or calls[snapshot.step].question != question:
-                call = Call(
-                    self, probe, (config, snapshot.weights, *arguments), question=question, private=bool(config.data)
-                )
+                given = config, snapshot.weights, *arguments
+                call = Call(self, probe, given, question=question, private=bool(config.data), spare=spare)
                 with self.server.scheduler.changing(call):
                     call.catch_up()
                 calls[snapshot.step] = call
+            calls[snapshot.step].spare &= spare
             if ready := [
                 step for step, call in list(calls.items()) if step <= snapshot.step and call.result is not None
             ]:
@@ -94,7 +97,7 @@ class View:
 
     @property
     def probing(self) -> bool:
-        return not all(call.done for call in self.probes)
+        return not all(call.done or call.spare for call in self.probes)
 
     def forget_probes(self) -> None:
         for call in self.probes:
