@@ -49,7 +49,7 @@ def sentences(server: Server, task: str, length: int, seed: int) -> list[str]:
     race = Race(server)
     race.change(Setup(task, values=Options({"length": length, "seed": seed})))
     retrained = distance.views_of(race.results.config)[0] == "trained"
-    race.surround(shorter_lengths=retrained)
+    race.surround(other_lengths=retrained)
     race.train()
     while not server.scheduler.wait_until(lambda: not race.busy, 60):
         pass
@@ -57,7 +57,9 @@ def sentences(server: Server, task: str, length: int, seed: int) -> list[str]:
     reading = read(run.config, run.model, held_out(run.config)[:1])
     figures = [
         training_speed(results, None, loss=False, seconds=False),
-        distance.trained_at_each(race.by_length) if retrained else distance.answer_by_answer(results, None),
+        distance.trained_at_each(distance.Curve(race.by_length))
+        if retrained
+        else distance.answer_by_answer(results, None),
         signal(results, None, trained=False),
         heatmap(reading, clearest(reading)),
     ]

@@ -1,12 +1,14 @@
-"""A visitor without a browser: a real Streamlit connection that presses buttons and obeys the page's timers."""
+"""A visitor without a browser: a real Streamlit connection that presses buttons and asks for news as the page says."""
 
 import asyncio
+import json
 import random
 import re
 import secrets
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from time import perf_counter
+from typing import Any
 
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
@@ -15,8 +17,8 @@ from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed
 from websockets.typing import Subprotocol
 
-COOKIE = "seqlab_visitor"  # not imported from the app, which would start its workers here
-PATIENCE_SECONDS, STALLED_SECONDS = 240, 20
+COOKIES = ("seqlab_browser", "seqlab_visitor")  # the second is for measuring release 68cac0f
+PATIENCE_SECONDS, STALLED_SECONDS, LOST_SECONDS = 240, 20, 4
 
 
 class Student:
@@ -24,7 +26,7 @@ class Student:
         self.port, self.query, self.page = port, query, page
         self.cookie = secrets.token_urlsafe(16)
         self.buttons: dict[str, str] = {}  # label -> id
-        self.status = ""  # the text of the progress bar
+        self.status = ""  # of the race
         self.steps: list[int] = []  # from the legend
         self.choices: tuple[str, str, list[str]] = "", "", []  # a lesson's question: its id, fragment and options
         self.verdicts = 0  # how often a lesson has said what its experiment showed
@@ -37,13 +39,16 @@ class Student:
         self._news = asyncio.Event()
         self._whole_runs = self._questions_drawn = 0
         self._page_hash = ""
+        self._pieces: dict[str, Any] = {}  # of the film
+        self._player: WidgetState | None = None  # what the film's player last asked for
+        self._asking: asyncio.Task[None] | None = None
 
     async def open(self) -> None:
         """As after a refresh: a new session, with only the address and the cookie."""
         self._socket = await connect(
             f"ws://127.0.0.1:{self.port}/_stcore/stream",
             subprotocols=[Subprotocol("streamlit")],
-            additional_headers={"Cookie": f"{COOKIE}={self.cookie}"},
+            additional_headers={"Cookie": "; ".join(f"{name}={self.cookie}" for name in COOKIES)},
             max_size=None,
             ping_interval=None,
             open_timeout=PATIENCE_SECONDS,
@@ -57,6 +62,9 @@ class Student:
         """Without a goodbye, as when a laptop's lid is closed."""
         self._stop_timers(self._timers)
         self._listener.cancel()
+        if self._asking:
+            self._asking.cancel()
+        self._player = None
         self._socket.transport.abort()
 
     async def press(self, label: str) -> float:
@@ -96,8 +104,7 @@ class Student:
         state.query_string, state.page_name = self.query, self.page
         state.page_script_hash = self._page_hash
         state.fragment_id, state.is_auto_rerun = fragment, bool(fragment) and not changed
-        if changed:
-            state.widget_states.widgets.append(changed)
+        state.widget_states.widgets.extend(filter(None, [changed, self._player]))
         await self._socket.send(message.SerializeToString())
 
     async def _tick(self, fragment: str, seconds: float) -> None:
@@ -105,6 +112,30 @@ class Student:
             while True:
                 await asyncio.sleep(seconds)
                 await self._send(fragment=fragment)
+
+    async def _ask(self, fragment: str, seconds: float) -> None:
+        """As assets/player/streamlit.js does, also when a request is lost."""
+        with suppress(ConnectionClosed):
+            while True:
+                await asyncio.sleep(seconds)
+                await self._send(fragment=fragment)
+                seconds = LOST_SECONDS
+
+    def _watch(self, player: str, fragment: str, reel: dict[str, Any]) -> None:
+        self._pieces |= {name: json.loads(piece) for name, piece in reel["pieces"].items()}
+        if frame := self._pieces.get(reel["frames"][reel["start"]]):
+            self._read_steps(self._pieces[frame["heading"]])
+        self.status = reel["status"]
+        place = {"cue": reel["cue"], "label": reel["labels"][reel["start"]], "following": True}
+        wanted = place | {"has": [name for name in reel["frames"] if name in self._pieces]}
+        self._player = WidgetState(id=player, json_value=json.dumps({"wanted": wanted}))
+        if self._asking:
+            self._asking.cancel()
+        if reel["again"] is not None:
+            self._asking = asyncio.create_task(self._ask(fragment, reel["again"]))
+
+    def _read_steps(self, html: str) -> None:
+        self.steps = [int(step.replace(",", "")) for step in re.findall(r">step ([\d,]+)", html)]
 
     def _stop_timers(self, fragments: Iterable[str]) -> None:
         for fragment in set(fragments) & set(self._timers):
@@ -152,4 +183,7 @@ class Student:
             elif element.HasField("alert") and element.alert.format in (element.alert.ERROR, element.alert.WARNING):
                 self.warnings.append(element.alert.body)
             elif 'class="legend' in element.html.body:
-                self.steps = [int(step.replace(",", "")) for step in re.findall(r">step ([\d,]+)", element.html.body)]
+                self._read_steps(element.html.body)
+            elif element.HasField("bidi_component"):
+                player = element.bidi_component
+                self._watch(player.id, message.delta.fragment_id, json.loads(player.json or player.mixed.json))

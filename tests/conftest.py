@@ -28,7 +28,9 @@ def _the_users_store_is_left_alone(tmp_path_factory):
 def run_cache(tmp_path, monkeypatch):
     """An empty store for each test. The compiled kernels stay shared."""
     monkeypatch.setattr(shared_server(), "_store", Store(tmp_path / "cache" / "runs"))
-    return tmp_path / "cache" / "runs"
+    yield tmp_path / "cache" / "runs"
+    while shared_server()._views:  # or what a page has started would train on during later tests
+        shared_server()._views.popitem()[1].close()
 
 
 @pytest.fixture

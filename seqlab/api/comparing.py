@@ -20,6 +20,7 @@ from seqlab.experiments.grid import Grid, setup_of
 from seqlab.experiments.lab import Failed
 from seqlab.experiments.race_files import load_results, save_results
 from seqlab.experiments.unattended import lab_with_progress, terminal_server
+from seqlab.folders import write_atomically
 from seqlab.plugins.registry import check_latest
 from seqlab.runs.files.checks import check_weights
 from seqlab.runs.setups import Setup, shared_settings
@@ -29,6 +30,24 @@ from seqlab.training.scoring import objective_of
 
 MOST = 1000  # lengths, or seeds
 SEEDS = Setting("seeds", 1, "Seeds", "Runs at each point.", 1, MOST)
+
+
+class Film:
+    """A race that can be played and scrubbed. It needs neither Python nor a network to do so."""
+
+    def __init__(self, html: str) -> None:
+        self._html = html
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """As one HTML file."""
+        write_atomically(path_to_save(path), self._html.encode())
+
+    def __repr__(self) -> str:
+        return 'The film of a race. A notebook shows it, and .save("race.html") writes it to a file.'
+
+    def _repr_html_(self) -> str:
+        frame = 'title="The race" sandbox="allow-scripts" style="width: 100%; height: 46rem; border: 0"'
+        return f'<iframe {frame} srcdoc="{escape(self._html)}"></iframe>'
 
 
 class Results:
@@ -64,6 +83,12 @@ class Results:
         from seqlab.figures.notebook import plot
 
         return plot(self._current(), panel)
+
+    def play(self) -> "Film":
+        """The race's film, which a notebook shows. With several lengths it is the race at the greatest."""
+        from seqlab.figures.notebook import film_html
+
+        return Film(film_html(self._current()))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """As a run file, for the app, `seqlab.load` and `seqlab verify`."""

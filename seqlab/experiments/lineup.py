@@ -2,7 +2,7 @@
 
 import secrets
 
-from seqlab.experiments.playhead import Playhead
+from seqlab.experiments.playhead import SLOW_SECONDS, Playhead
 from seqlab.runs.filmed import FilmedHold
 from seqlab.runs.hold import Hold
 from seqlab.runs.run import Run, common_steps
@@ -47,6 +47,16 @@ class Lineup:
     def is_slowed(self) -> bool:
         """Whether slow motion has more to show."""
         return bool(self.playhead.frame_seconds) and not all(run.finished for run in self.runs.values())
+
+    @property
+    def is_holding_back(self) -> bool:
+        """Whether slow motion is behind the training. A race that trains more slowly is not slowed."""
+        return self.is_trained or len(self.stops(SLOW_SECONDS)) > len(self.stops())
+
+    @property
+    def is_trained(self) -> bool:
+        """Whether the runs have finished, however far they are shown."""
+        return all(hold.run.finished for hold in self.holds.values())
 
     @property
     def passed(self) -> list[Run]:

@@ -9,6 +9,13 @@ SLOW_SECONDS = 6.0  # for a whole race in slow motion
 LONGEST_FRAME_SECONDS = 0.25  # so that a race of few evaluations does not crawl
 
 
+def evaluations_after(step: int, last: int) -> list[int]:
+    steps = []
+    while step < last:
+        steps.append(step := min(next_evaluation(step), last))
+    return steps
+
+
 class Playhead:
     def __init__(self) -> None:
         self.held: int | None = None  # the step at which a pause holds it
@@ -18,9 +25,7 @@ class Playhead:
         self._began: float | None = None
 
     def play(self, start: int = 0, slowly_until: int = 0) -> None:
-        self._steps, self._began = [start], None
-        while self._steps[-1] < slowly_until:
-            self._steps.append(min(next_evaluation(self._steps[-1]), slowly_until))
+        self._steps, self._began = [start, *evaluations_after(start, slowly_until)], None
         frames = len(self._steps) - 1
         self.frame_seconds = min(SLOW_SECONDS / frames, LONGEST_FRAME_SECONDS) if frames else 0.0
         self.held, self.cue = None, self.cue + 1

@@ -39,6 +39,7 @@ class Race(View):
         self.started = self.paused = False
         self.borrowed = False  # its set-up is an experiment's, not one that the user chose
         self.saved: tuple[str, list[int]] | None = None  # a course's race: its name, and the step of each run
+        self._waited_before = 0.0  # seconds of training before the last pause
         self._resumed = 0.0, 0.0  # when training last began, and the seconds that its runs had trained by then
 
     @property
@@ -72,7 +73,7 @@ class Race(View):
             if cell.entrant in self.holds
             and cell.seed in (more if cell.entrant in self.around.in_doubt else more[: self.around.seeds])
         }
-        lengths = (*self.around.planned(self.setup), *(cell.length for cell in cells))
+        lengths = (*self.around.planned(as_run(self.setup)), *(cell.length for cell in cells))
         return Results(Grid(as_run(self.setup), lengths, more), cells)
 
     @property
@@ -101,7 +102,9 @@ class Race(View):
 
     @property
     def training(self) -> bool:
-        return self.lineup.is_slowed or any(hold.behind and hold.until == hold.run.config.steps for hold in self.contest)
+        return self.lineup.is_slowed or any(
+            hold.behind and hold.until == hold.run.config.steps for hold in self.contest
+        )
 
     @property
     def surrounding(self) -> bool:
@@ -136,9 +139,15 @@ class Race(View):
         shared = sum(seconds / self.server.scheduler.workers_for(hold).count for hold, seconds in times)
         estimates = [shared, *(seconds for _, seconds in times)]
         since, before = self._resumed
-        if self.training and (trained := self.seconds_trained - before) > 0:  # the pace so far counts every wait too
+        trained = self.seconds_trained - before
+        if since and trained > 0:  # the pace so far includes every wait for a busy machine
             estimates.append(sum(seconds for _, seconds in times) * (time.monotonic() - since) / trained)
         return max(estimates)
+
+    @property
+    def seconds_taken(self) -> float | None:
+        """By the clock, without the pauses. None until every run has finished, or if none had to train."""
+        return self._waited() or None if all(hold.run.finished for hold in self.contest) else None
 
     @property
     def seconds_trained(self) -> float:
@@ -189,21 +198,24 @@ class Race(View):
         if self.around.surveys and not self.around.lengths and self.around.doubts_more(curve):
             self._surround()
 
-    def train(self, slowly: bool = False) -> None:
-        start = max((run.state.step for run in self.runs.values()), default=0)
+    def train(self, slowly: bool = False, start: int | None = None) -> None:
+        """Slow motion begins at the step on show, or at `start`."""
+        start = max((run.state.step for run in self.runs.values()), default=0) if start is None else start
         if not start:
             self.visitor.last_turn = 0  # a first curve comes before anyone's next piece of one
         slowly = slowly and not self.in_a_crowd and (start > 0 or self._take_no_shortcut())
         self.started, self.paused = True, False
+        if not self.lineup.is_trained:
+            self._waited_before, self._resumed = self._waited(), (time.monotonic(), self.seconds_trained)
         self.lineup.playhead.play(start, slowly_until=self.setup.value("steps") if slowly else 0)
         for hold in self.holds.values():
             hold.train_until(hold.run.config.steps)
         self._surround()
-        self._resumed = time.monotonic(), self.seconds_trained
 
     def pause(self, at: int | None = None) -> None:
         """`at` is the step that a browser shows, which may be a little behind the race's own."""
         self.paused = True
+        self._waited_before, self._resumed = self._waited(), (0.0, 0.0)
         self.lineup.pause(at)
         self.around.pause()
 
@@ -294,6 +306,11 @@ class Race(View):
         self.server.scheduler.wait_until(lambda: not self.probing, PATIENCE_SECONDS)
         return self.probe(probe, subjects, *arguments)
 
+    def _waited(self) -> float:
+        """Seconds from each Train to the last slice that came back."""
+        since = self._resumed[0]
+        return self._waited_before + (max([0, *(hold.arrived - since for hold in self.contest)]) if since else 0)
+
     def _hold(self, run: Run, origin: Origin = "shared", like: Hold | None = None) -> Hold:
         """`like` is another hold on the same run, whose earlier states it takes over."""
         if self.in_a_crowd:
@@ -361,6 +378,7 @@ class Race(View):
             if hold not in holds.values():
                 self.server.scheduler.withdraw(hold)
         self.setup, self.lineup, self.saved = setup, Lineup(holds), None
+        self._waited_before, self._resumed = 0.0, (0.0, 0.0)
         for hold in holds.values():
             hold.train_until(hold.until)
 

@@ -7,6 +7,7 @@ from seqlab.experiments.results import Results
 from seqlab.probes.signal import at_any_input, at_needed_input, relative
 from seqlab.runs.probing import Probed
 from seqlab.runs.setups import Entrant
+from seqlab.runs.views import View
 from seqlab.tasks import TASKS
 from seqlab.training.examples import held_out
 
@@ -15,6 +16,18 @@ def has_one_distance(config: RunConfig) -> bool:
     """Whether all answers lie equally far from the input that they need, so that there is no curve by distance."""
     batch, task = held_out(config), TASKS[config.task]
     return task.one_distance or (not task.default_data and len(np.unique(batch.distance[batch.scored])) == 1)
+
+
+def prepare_signals(view: View, finished: Results) -> None:
+    """Have idle workers measure what `relative_signals` will ask of these runs, so that it is there at once."""
+    first_seed = {cell: run for cell, run in finished.cells.items() if cell.seed == finished.grid.seeds[0]}
+    for probe, place in ((at_any_input, 0), (at_needed_input, -1))[
+        : 1 if TASKS[finished.grid.task].default_data else 2
+    ]:
+        subjects = {
+            cell: (run.config, run.log.snapshots[place]) for cell, run in first_seed.items() if run.log.snapshots
+        }
+        view.probe(probe, subjects, spare=True)
 
 
 def relative_signals(results: Results, trained: bool, step: int | None = None) -> dict[Entrant, Probed]:

@@ -44,6 +44,7 @@ class Surroundings:
         self.tried: frozenset[int] = frozenset()  # lengths that stay on the curve
         self.in_doubt: frozenset[Entrant] = frozenset()  # their seeds disagree, so their curve is a median
         self.outdated: dict[Cell, Run] = {}  # the curve before the number of steps changed
+        self._neighbours: tuple[Setup | None, list[int]] = None, []  # those of the set-up that was last asked about
         self._race = race
 
     def seeds_from(self, first: int, count: int = 0) -> tuple[int, ...]:
@@ -51,8 +52,10 @@ class Surroundings:
 
     def planned(self, setup: Setup) -> list[int]:
         """The lengths of the curve, in the order of training."""
-        surveyed = neighbours(setup.config(setup.starters[0])) if self.surveys and setup.starters else []
-        others = self.lengths or [length for length in surveyed if self._is_allowed(setup, length)]
+        if self._neighbours[0] != setup and self.surveys and setup.starters:
+            found = neighbours(setup.config(setup.starters[0]))
+            self._neighbours = setup, [length for length in found if self._is_allowed(setup, length)]
+        others = self.lengths or (self._neighbours[1] if self.surveys and setup.starters else [])
         return list(dict.fromkeys([setup.value("length"), *others, *sorted(self.tried)]))
 
     def follow(self, setup: Setup, train: bool) -> None:

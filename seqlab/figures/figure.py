@@ -1,6 +1,6 @@
 """What every figure is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -10,8 +10,14 @@ from seqlab.figures.charts import Chart, Stroke
 @dataclass(frozen=True, eq=False)
 class Figure:
     question: str  # the title; the chart answers this very question
-    chart: Chart
-    rows: pd.DataFrame
-    sentence: str  # the conclusion, computed from the measurements
+    chart: Chart | str  # or HTML or SVG. Empty if there is nothing to draw, and the sentence then says why
+    rows: pd.DataFrame = field(default_factory=pd.DataFrame)  # the numbers that are drawn
+    sentence: str = ""  # the conclusion, computed from the measurements
     height: int = 300  # pixels, unless the page chooses
     legend: tuple[Stroke, ...] = ()
+    introduction: str = ""  # read before a diagram: it explains each word that the diagram uses
+
+    @staticmethod
+    def written(question: str, html: str, sentence: str) -> "Figure":
+        """A table or a picture made of HTML, which has no rows."""
+        return Figure(question, html, sentence=sentence)

@@ -1,84 +1,64 @@
-"""The Race page's panels as ordinary Altair charts, which hold their own rows, title and sentence."""
+"""A grid's results for a notebook: the race's panels as ordinary Altair charts, and its film."""
 
 import textwrap
-from collections.abc import Callable
 from dataclasses import replace
+from html import escape
 from typing import Any
 
 import altair as alt
 
 from seqlab.experiments.results import Results
 from seqlab.figures import distance as sweep
-from seqlab.figures.attention import clearest, heatmap, read
-from seqlab.figures.attention.reading import why_unreadable
+from seqlab.figures import film_page
 from seqlab.figures.charts.export import records
 from seqlab.figures.figure import Figure
-from seqlab.figures.gradients import signal
-from seqlab.figures.race import distance
-from seqlab.figures.race.speed import training_speed
+from seqlab.figures.race.distance import Curve, trained_at_each
+from seqlab.figures.race.film import film_of
+from seqlab.figures.race.panels import PANELS, Moment, attending
 from seqlab.settings import InputError, look_up
 from seqlab.tasks import TASKS
 from seqlab.training.examples import held_out
-from seqlab.training.pairings import attends
-from seqlab.training.scoring import objective_of
 
 WIDTH, HEIGHT, LETTERS_IN_A_LINE = 380, 240, 70
+PUBLIC_NAMES = {"gradients" if name == "gradient" else name: name for name in PANELS}
 
 
 def plot(results: Results, panel: str | None) -> Any:
     """All the panels that the models have, or the one that is named."""
-    names = [name for name in PANELS if name != "attention" or _attending(results)] if panel is None else [panel]
+    names = list(PANELS) if panel is None else [look_up("panel", panel, PUBLIC_NAMES)]
     groups = results.by_question()
     charts = [
-        _chart(look_up("panel", name, PANELS)(group), _about(group, name, masked and len(groups) > 1))
+        _chart(_figure(group, name), _about(group, name, masked and len(groups) > 1))
         for masked, group in groups.items()
         for name in names
-        if name != "attention" or _attending(group) or not _attending(results)
+        if name != "attention" or attending(_longest(group))
     ]
+    if not charts:
+        raise InputError("None of these models has attention weights. Add one that has, such as 'transformer'.")
     if len(charts) == 1:
         return charts[0]
     return alt.concat(*charts, columns=2, spacing=35).resolve_scale(color="independent", strokeDash="independent")
 
 
-def _speed(results: Results) -> Figure:
-    return training_speed(_longest(results), None, objective_of(results.config).by_loss, seconds=False)
+def film_html(results: Results) -> str:
+    """A whole page, with the race at the greatest length."""
+    groups, players = results.by_question(), []
+    for masked, group in groups.items():
+        is_curve = len(group.grid.lengths) > 1 and group.retests is None
+        about = _about(group, "speed", masked and len(groups) > 1)
+        players.append(
+            f"<p>{escape(about)}</p>{film_page.player(film_of(_longest(group), group if is_curve else None))}"
+        )
+    return film_page.page(TASKS[results.config.task].title_on(results.config.data), "\n".join(players))
 
 
-def _distance(results: Results) -> Figure:
-    if results.retests is not None:
+def _figure(results: Results, name: str) -> Figure:
+    if name == "distance" and results.retests is not None:
         return sweep.by_length(results, single_seeds=False)
-    if len(results.grid.lengths) > 1:
-        return distance.trained_at_each(results)
-    return distance.of_one_race(_longest(results))
-
-
-def _gradients(results: Results) -> Figure:
-    return signal(_longest(results), None, trained=False)
-
-
-def _attention(results: Results) -> Figure:
-    if not _attending(results):
-        raise InputError("None of these models has attention weights. Add one that has, such as 'transformer'.")
-    entrant, run = next((one, run) for one, run in _longest(results).race.items() if attends(run.config))
-    example = held_out(run.config)[:1]
-    if reason := why_unreadable(run.model, example):
-        raise InputError(f"{reason} Plot another panel, or compare at a shorter length.")
-    reading = read(run.config, run.model, example)
-    figure = heatmap(reading, head := clearest(reading))
-    sentence = f"{figure.sentence} ({entrant.label}, {head.name.lower()}.)"
-    return replace(figure, question="Where does attention look?", sentence=sentence)
-
-
-PANELS: dict[str, Callable[[Results], Figure]] = {
-    "speed": _speed,
-    "distance": _distance,
-    "gradients": _gradients,
-    "attention": _attention,
-}
-
-
-def _attending(results: Results) -> bool:
-    return any(attends(run.config) for run in _longest(results).race.values())
+    if name == "distance" and len(results.grid.lengths) > 1:
+        return trained_at_each(Curve(results))
+    race = _longest(results)
+    return PANELS[name](Moment(race, held_out(race.config)[:1]))
 
 
 def _longest(results: Results) -> Results:
@@ -102,6 +82,8 @@ def _about(results: Results, panel: str, masked: bool) -> str:
 
 def _chart(figure: Figure, about: str) -> Any:
     """Rows as plain values escape Altair's limit on the size of a DataFrame."""
+    if isinstance(figure.chart, str):
+        raise InputError(f"{figure.sentence} Plot another panel, or compare at a shorter length.")
     words = [*textwrap.wrap(figure.sentence, LETTERS_IN_A_LINE), about]
     title = alt.Title(figure.question, subtitle=words, anchor="start", fontSize=16, subtitleFontSize=12)
     chart = figure.chart.portable().properties(title=title, width=WIDTH, height=HEIGHT)

@@ -42,13 +42,3 @@ def retest_lengths(config: RunConfig, longest: float = LENGTH.high) -> tuple[int
     """From a quarter to ten times the trained one, which is among them."""
     lengths = (round(min(config.length * factor, longest)) for factor in RETEST_FACTORS)
     return tuple(sorted({max(shortest_length(config), length) for length in lengths}))
-
-
-def retests(config: RunConfig, weights: Array, lengths: Sequence[int] = ()) -> dict[int, float]:
-    """Distance -> score, at those of `lengths` that it was not trained at."""
-    scores = scores_at(
-        config,
-        weights,
-        [length for length in lengths or retest_lengths(config, 2 * config.length) if length != config.length],
-    )
-    return {int(held_out(config, length, RETEST_SIZE).distance.max()): found for length, found in scores.items()}

@@ -1,5 +1,6 @@
 """A view's hold on one run: the state that it shows, and how far it wants the run to go."""
 
+import time
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -26,6 +27,7 @@ class Hold(Job):
         self.key = key_of(self.run.config, self.view.visitor.token)
         self.private = self.run.config.data is not None
         self.until = self.run.state.step
+        self.arrived = 0.0  # when its last slice came back
         self._sent = self.run  # what the slice under way started from
 
     def train_until(self, step: int) -> None:
@@ -91,7 +93,7 @@ class Hold(Job):
         if self.origin != "file":
             self.view.server.store.keep(self.key, run, after=before)
         if state.step <= self.until and self.run is before:  # else it was paused, or overtaken, meanwhile
-            self.run = run
+            self.run, self.arrived = run, time.monotonic()
 
     def fail(self, reason: str) -> None:
         self.run = replace(self.run, failure=reason)

@@ -63,7 +63,9 @@ class Scheduler:
     def place_in_queue(self, visitor: Visitor) -> tuple[int, int]:
         """The visitor's place among those who want a slice, from 1 (0 if not among them), and how many they are."""
         with self._lock:
-            line = list(dict.fromkeys(job.view.visitor for job in (*self._jobs_at_work(), *self._in_turn()) if not job.spare))
+            line = list(
+                dict.fromkeys(job.view.visitor for job in (*self._jobs_at_work(), *self._in_turn()) if not job.spare)
+            )
         return line.index(visitor) + 1 if visitor in line else 0, len(line)
 
     def wait_until(self, ready: Callable[[], bool], seconds: float) -> bool:

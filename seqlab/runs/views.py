@@ -79,7 +79,7 @@ class View:
             calls = self._probes.setdefault(series, {})
             question = (series, snapshot.digest)
             if snapshot.step not in calls or calls[snapshot.step].question != question:
-                given = config, snapshot.weights, *arguments
+                given: tuple[Any, ...] = config, snapshot.weights, *arguments
                 call = Call(self, probe, given, question=question, private=bool(config.data), spare=spare)
                 with self.server.scheduler.changing(call):
                     call.catch_up()

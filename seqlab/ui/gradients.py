@@ -27,7 +27,8 @@ from seqlab.settings import Setting
 from seqlab.tasks import TASKS
 from seqlab.training.examples import is_masked
 from seqlab.ui import links
-from seqlab.ui.inside import Subject, show, show_abreast, strokes_of
+from seqlab.ui.inside import Subject, show, show_abreast, strokes_of, wants_now
+from seqlab.ui.shell import is_embedded
 from seqlab.ui.text import plain
 from seqlab.ui.widgets import question
 
@@ -35,11 +36,12 @@ HEIGHT = 330
 BAR_HEIGHT = 17
 OPEN_GATES = 4.0  # a forget bias that keeps 98% of the state; at the usual 1, gates fade as fast as the RNN
 
-SIGNAL = links.Parameter("signal", "Gradients")
-START, NOW = "Start of training", "Now, at the needed input"
+RADIUS, ACTIVATED, BIAS, LENGTH = (
+    links.Parameter(f"explode_{name}", "Gradients") for name in ("radius", "activation", "bias", "length")
+)
 RELATIVE, ABSOLUTE = "Relative to the peak", "Absolute"
-ABOUT_THE_SIGNAL = (
-    "A model learns from the **signal**: the gradient that travels from an answer back to an input. "
+ABOUT_THE_GRADIENT = (
+    "A model learns from the **gradient** that travels from an answer back to an input. "
     "Where it fades, the model gets little hint that this input matters."
 )
 AT_THE_START = "Before training, no model prefers any input. So these curves show what each design lets through."
@@ -54,22 +56,31 @@ ON_DATA = "On data, the input that an answer needs is not known. A faint input m
 def by_distance(race: Race, subject: Subject) -> None:
     runs = _asked_alike(race, subject)
     results = replace(race.results.only(runs), prober=race.probe_fully)
-    chart, words = st.container(key="gradients-beside").columns([3, 2], gap="large")
-    with words:
-        step = _choose_time(subject)
-        trained = fading.has_trained(results, step)
-        st.markdown(ABOUT_THE_SIGNAL)
-        st.markdown(_how_it_is_measured(subject.config) if trained else AT_THE_START)
-        if step is None and not trained:
-            st.markdown("No model has trained yet. Press Train.")
-        st.html(legend(_steps_shown(race, runs, step)))
+    step = subject.wanted_step
+    is_trained = fading.has_trained(results, step)
+    shown = [False, True] if is_trained else [False]
+    if is_embedded():  # a lesson has room for one: the start, unless its link names a time
+        shown = [is_trained and (step is not None or wants_now())]
+    columns = st.container(key="gradients-beside").columns(2, gap="large")
+    for trained, column in zip(shown, columns, strict=False):
+        with column:
+            with _measuring():
+                figure = fading.signal(results, None, trained, step if trained else None)
+            when = "Before training" if not trained else "Now" if step is None else f"At step {step:,}"
+            figure = replace(figure, question=f"{when}: {figure.question[0].lower()}{figure.question[1:]}")
+            show(
+                figure, "gradients-trained" if trained else "gradients-signal", HEIGHT + (50 if is_embedded() else -30)
+            )
+            if trained or len(shown) == 1:
+                st.html(legend(_steps_shown(race, runs, step if trained else 0)))
+            st.caption(_how_it_is_measured(subject.config) if trained else AT_THE_START)
+    if is_embedded():
+        return
+    with columns[1] if len(shown) == 1 else st.container():
+        st.markdown(ABOUT_THE_GRADIENT)
         if len(runs) < len(race.runs):
             st.caption("One-way and two-way models answer different questions. Only the chosen model's kind is shown.")
         detailed = st.toggle("Also show every input and hidden state", **_kept("detailed"))
-    with chart:
-        with _measuring():
-            figure = fading.signal(results, None, trained, step)
-        show(figure, "gradients-signal", HEIGHT + 70)
     if detailed:
         _every_position(race, results, step)
 
@@ -103,15 +114,20 @@ def over_training(race: Race, subject: Subject) -> None:
 def vanish_or_explode(seed: int) -> None:
     columns = st.columns([2, 1, 2, 2], gap="medium")
     with columns[0]:
-        radius = _slider(SPECTRAL_RADIUS, "RNN: spectral radius", 0.05, SPECTRAL_RADIUS.help)
+        radius = _slider(SPECTRAL_RADIUS, RADIUS, "RNN: spectral radius", 0.05, SPECTRAL_RADIUS.help)
     with columns[1]:
-        activation = _switch("RNN: activation", ACTIVATION.choices, "activation", help=ACTIVATION.help)
+        linked = ACTIVATED.choice("gradients-activation", links.spelled(ACTIVATION.choices))
+        chosen = st.segmented_control(
+            "RNN: activation", ACTIVATION.choices, required=True, help=ACTIVATION.help, **linked
+        )
+        activation = str(chosen)
     with columns[2]:
         explained = "The first bias of the gate that keeps the old state. The larger it is, the more is kept."
-        bias = _slider(replace(FORGET_BIAS, default=OPEN_GATES), "LSTM and GRU: forget bias", 0.25, explained)
+        bias = _slider(replace(FORGET_BIAS, default=OPEN_GATES), BIAS, "LSTM and GRU: forget bias", 0.25, explained)
     with columns[3]:
         lengths, explained = [8, 16, 32, 64, 128, 256], "How far the gradient must go."
-        length = st.select_slider("Positions to the answer", lengths, 64, help=explained, **_kept("length"))
+        linked = LENGTH.choice("gradients-length", links.spelled(lengths), 64)
+        length = st.select_slider("Positions to the answer", lengths, help=explained, **linked)
 
     tables = curves.untrained_tables(length, seed, radius, activation, bias)
     st.html(legend(dict.fromkeys(tables, "untrained")))
@@ -162,16 +178,6 @@ def _measuring() -> Iterator[None]:
     except Failed as error:
         st.error(plain(str(error)))
         st.stop()
-
-
-def _choose_time(subject: Subject) -> int | None:
-    """The step to show; None is now. The page's slider, once moved back, takes the place of the switch."""
-    if subject.wanted_step is not None:
-        st.caption("Move Training time to its right end to switch between the start and now.")
-        return subject.wanted_step
-    linked = SIGNAL.choice("gradients-when", {"start": START, "now": NOW})
-    chosen = st.segmented_control("When", [START, NOW], required=True, label_visibility="collapsed", **linked)
-    return 0 if chosen == START else None
 
 
 def _how_it_is_measured(config: RunConfig) -> str:
@@ -243,9 +249,12 @@ def _switch(label: str, options: Sequence[str], name: str, **widget: Any) -> str
     return str(st.segmented_control(label, options, default=options[0], required=True, **_kept(name), **widget))
 
 
-def _slider(setting: Setting, label: str, step: float, explained: str) -> float:
-    limits = float(setting.low), float(setting.high)
-    return st.slider(label, *limits, float(setting.default), step, help=explained, **_kept(setting.name))
+def _slider(setting: Setting, parameter: links.Parameter, label: str, step: float, explained: str) -> float:
+    def read(text: str) -> float:
+        return float(replace(setting, name=parameter.name).parse(text))
+
+    linked = parameter.value(f"gradients-{setting.name}", read, "{:g}".format, float(setting.default))
+    return st.slider(label, float(setting.low), float(setting.high), step=step, help=explained, **linked)
 
 
 def _kept(name: str) -> dict[str, Any]:

@@ -1,12 +1,12 @@
 """Choosing an attention head, in a menu and in a link."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import streamlit as st
 
-from seqlab.figures.attention import Head, Reading, clearest, heads_of, sharpest
-from seqlab.models import AttentionTrace
+from seqlab.figures.attention import Head, Reading, clearest, sharpest
+from seqlab.figures.attention.reading import numbered
 from seqlab.ui import links
 
 HEAD = links.Parameter("head", "Race", "Attention", "Pretrained")
@@ -24,12 +24,3 @@ def choose_head(reading: Reading, label: str, key: str, picks: Picks | None = No
     options = {name: title for name, (title, _) in picks.items()} | numbered(reading.layers)
     chosen = st.selectbox(label, list(options.values()), **HEAD.choice(key, options), **widget)
     return heads[chosen] if chosen in heads else dict(picks.values())[chosen]()
-
-
-def numbered(layers: Sequence[AttentionTrace]) -> dict[str, str]:
-    """In a link, '2.1' is the first head of the second attention layer."""
-    return {
-        f"{number}.{head.index + 1}": name
-        for number, layer in enumerate(layers, 1)
-        for name, head in heads_of([layer]).items()
-    }

@@ -9,20 +9,21 @@ from seqlab.config import RunConfig
 from seqlab.experiments.race import Race
 from seqlab.figures.charts import Stroke, strokes
 from seqlab.figures.figure import Figure
-from seqlab.figures.panel import Panel
 from seqlab.models import MODELS, SequenceModel
 from seqlab.runs.run import Run
 from seqlab.runs.setups import MOST_ENTRANTS, Entrant
-from seqlab.settings import Setting
+from seqlab.settings import Setting, look_up
 from seqlab.tasks import TASKS, Batch
 from seqlab.ui import links, session
 from seqlab.ui.example_box import MODEL, choose_example
-from seqlab.ui.shell import live
+from seqlab.ui.shell import is_embedded, live
 from seqlab.ui.status import about, progress_text
 from seqlab.ui.text import plain
-from seqlab.ui.widgets import describe_exports, question, show_figure
+from seqlab.ui.widgets import describe_exports, show_figure
 
 NOW = "now"
+TRAINING_SECONDS = 10  # are worth waiting; after that the page shows the race as far as it has come
+SIGNAL = links.Parameter("signal", "Gradients")
 TIME = links.Parameter("time", "Memory", "Attention", "Gradients")
 
 
@@ -57,6 +58,9 @@ def choose_subject(race: Race, page: str, suits: Callable[[RunConfig], bool], ot
             st.rerun()
         st.stop()
 
+    if not is_embedded():
+        _train_if_untouched(race)
+
     top = st.container(key="inside-top")
     model, time, example, training = top.columns([1.75, 1.4, 2.4, 1.85], vertical_alignment="bottom")
     entrants = {entrant.label: entrant for entrant in runs}
@@ -65,7 +69,7 @@ def choose_subject(race: Race, page: str, suits: Callable[[RunConfig], bool], ot
     entrant = entrants[chosen]
     run = runs[entrant]
     with time:
-        wanted = _choose_step(run)
+        wanted = _choose_step(run, {kept.step for one in race.runs.values() for kept in one.log.snapshots})
     with example:
         shown = choose_example(run.config)
     describe_exports(about(race))
@@ -77,22 +81,32 @@ def choose_subject(race: Race, page: str, suits: Callable[[RunConfig], bool], ot
     return subject
 
 
+def _train_if_untouched(race: Race) -> None:
+    """An untrained model has little to show. One that the user has stepped, paused or reset stays as it is."""
+    if race.has_work or any(hold.origin != "shared" for hold in race.holds.values()):
+        return
+    race.train()
+    if not race.in_a_crowd:
+        with st.spinner("Training the race's models"):
+            race.server.scheduler.wait_until(lambda: not race.training, TRAINING_SECONDS)
+    st.rerun()  # the address and the menu's links now name the race
+
+
+def wants_now() -> bool:
+    """Whether the link says `signal=now`."""
+    return st.session_state.get("gradients-when") == NOW
+
+
 def strokes_of(race: Race) -> dict[Entrant, Stroke]:
     entrants = list(race.runs)
     return dict(zip(entrants, strokes(entrants), strict=True))
 
 
-def show(figure: Figure | Panel, key: str = "", height: int | None = None) -> None:
-    if isinstance(figure, Figure):
-        show_figure(figure, key=key, height=height)
-        return
-    question(plain(figure.question))
-    if figure.html:
-        st.html(figure.html)
-    st.container(key=f"sentence-{key}" if key else None).markdown(plain(figure.sentence))
+def show(figure: Figure, key: str = "", height: int | None = None) -> None:
+    show_figure(figure, key=key, height=height)
 
 
-def show_abreast(figures: Mapping[str, Figure | Panel], height: int, widths: Sequence[float] = ()) -> None:
+def show_abreast(figures: Mapping[str, Figure], height: int, widths: Sequence[float] = ()) -> None:
     """`figures` are by their keys."""
     columns = st.columns(widths or len(figures), gap="medium" if len(figures) < 3 else "small")
     for column, (key, figure) in zip(columns, figures.items(), strict=True):
@@ -100,11 +114,10 @@ def show_abreast(figures: Mapping[str, Figure | Panel], height: int, widths: Seq
             show(figure, key, height)
 
 
-def _choose_step(run: Run) -> int | None:
+def _choose_step(run: Run, steps_of_any: set[int]) -> int | None:
+    """The choice outlives a change of model. One that has no weights of that step shows its last ones before it."""
+    state = st.session_state
     earlier = [snapshot.step for snapshot in run.log.snapshots if snapshot.step < run.state.step]
-    options: list[int | str] = [*(earlier or [0]), NOW]
-    if st.session_state.get("training-time") not in options:
-        st.session_state["training-time"] = NOW
 
     def read(text: str) -> int | str:
         step = Setting(TIME.name, 0, "", "", 0, 10**9).parse(text)
@@ -113,6 +126,17 @@ def _choose_step(run: Run) -> int | None:
     # A link carries no weights, so its training time waits until the model has trained.
     if earlier or not TIME.is_waiting:
         TIME.value("training-time", read, str, NOW)
+    if earlier and SIGNAL.is_waiting:
+        SIGNAL.value("gradients-when", lambda text: look_up("signal", text, links.spelled(["start", NOW])), str, None)
+        if state.get("gradients-when") == "start" and state.get("training-time") == NOW:
+            state["training-time"] = 0
+            SIGNAL.drop()  # from here on, `time` says it
+            TIME.value("training-time", read, str, NOW)
+    if not earlier or state.get("training-time") not in (*steps_of_any, NOW):
+        state["training-time"] = NOW
+    wanted = state["training-time"]
+    options: list[int | str] = [*sorted({*(earlier or [0]), *([] if wanted == NOW else [wanted])}), NOW]
+    state["training-time"] = wanted  # a slider whose options have changed would go back to its start
     chosen = st.select_slider(
         "Training time",
         options,
@@ -138,7 +162,7 @@ def _training(race: Race, subject: Subject) -> None:
 
         def report() -> None:
             task = f"{TASKS[race.setup.task].title_on(race.setup.data)}, length {race.setup.value('length')}"
-            lines = [task, progress_text(race, brief=True)]
+            lines = [task, progress_text(race)]
             if subject.step < race.runs.get(subject.entrant, subject.run).state.step:
                 lines.append(f"Showing **step {subject.step:,}**")
             st.markdown("  \n".join(lines))

@@ -75,6 +75,10 @@ class Parameter:
     def switch(self, key: str, default: bool = False) -> dict[str, Any]:
         return self.value(key, Setting(self.name, default, "", "").parse, as_text, default)
 
+    def drop(self) -> None:
+        """Take it out of the address."""
+        _record(self._view(), self.name, None)
+
     @property
     def is_waiting(self) -> bool:
         """Whether the link gave it, and its control has not been drawn yet."""

@@ -1,53 +1,21 @@
-"""The layout of each view of the Memory page."""
+"""The Memory page's experiment: change one token, and see how long the state remembers it."""
 
 import numpy as np
 import streamlit as st
 
 from seqlab.config import vocabulary_of
 from seqlab.experiments.race import Race
-from seqlab.figures.figure import Figure
 from seqlab.figures.legend import legend
-from seqlab.figures.memory import change, maps
-from seqlab.figures.memory.diagram import unrolled
-from seqlab.figures.memory.equations import update
-from seqlab.figures.memory.output import output
-from seqlab.figures.memory.reading import Focus
+from seqlab.figures.memory import change
 from seqlab.figures.transcript import typeable_inputs
 from seqlab.models import MODELS
 from seqlab.probes.states import with_input
 from seqlab.training.examples import telling_change
 from seqlab.training.pairings import recurs
 from seqlab.ui import links
-from seqlab.ui.inside import Subject, show, show_abreast, strokes_of
-from seqlab.ui.widgets import question
+from seqlab.ui.inside import Subject, show, strokes_of
 
-MAP_HEIGHT = 355
-MOST_COLUMNS = 4
 CHANGE = links.Parameter("change", "Memory")
-
-
-def one_position(focus: Focus) -> None:
-    show(unrolled(focus))
-    show_abreast({"": update(focus), "memory-output": output(focus.reading, focus.position)}, 200, [1.7, 1])
-
-
-def states(focus: Focus) -> None:
-    show_abreast({**_unit_maps(focus, focus.layer.states), "memory-outputs": maps.output_map(focus)}, MAP_HEIGHT)
-    st.caption(maps.coverage(focus))
-
-
-def gates(focus: Focus) -> None:
-    names = maps.inner_values(focus.layer)
-    if not names:
-        question("What happens inside the cell?")
-        st.info('This cell returns only its state. To draw more, return a dict from step: {"my gate": g, "hidden": h}.')
-        return
-    for first in range(0, len(names), MOST_COLUMNS):
-        show_abreast(_unit_maps(focus, names[first : first + MOST_COLUMNS]), MAP_HEIGHT)
-    caption = maps.coverage(focus)
-    if focus.layer.formulas and "candidate" not in names:
-        caption = f"A plain RNN has no gates: this sum replaces its state at each position. {caption}"
-    st.caption(f"{caption} {focus.reading.note}".strip())
 
 
 def change_one_token(race: Race, subject: Subject) -> None:
@@ -85,10 +53,6 @@ def change_one_token(race: Race, subject: Subject) -> None:
     if any(MODELS[entrant.model].generates for entrant in runs):
         caption += " A decoder is fed its own answers, so a changed answer renews the difference."
     st.caption(caption)
-
-
-def _unit_maps(focus: Focus, names: list[str]) -> dict[str, Figure]:
-    return {f"memory-{name.replace(' ', '-')}": maps.unit_map(focus, name) for name in names}
 
 
 def _choose_change(subject: Subject) -> tuple[int, float]:

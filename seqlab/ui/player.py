@@ -1,138 +1,183 @@
-"""Choosing a layer and a unit, and stepping or playing through the sequence."""
+"""Showing a film in the app: the server's end of assets/player/streamlit.js.
+
+The browser says where it is and which frames it has. It gets what it lacks, and is told when to ask again.
+"""
 
 import time
-from collections.abc import Callable
+from base64 import b64encode
+from collections.abc import Hashable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from html import escape
+from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
-from seqlab.figures.memory.reading import Focus, Reading
-from seqlab.probes.states import Layer
-from seqlab.ui import links
+from seqlab.figures.charts import export
+from seqlab.figures.film import CutFrame, Film, cut
+from seqlab.figures.film_page import asset
+from seqlab.ui import session
+from seqlab.ui.widgets import exported
 
-STEP_SECONDS = 0.8
-AUTO = "auto"
-
-POSITION, LAYER = "memory-position", "memory-layer"
-LINKED = links.Parameter("position", "Memory")
-MOVES = "memory-moves"  # counts those not made with the slider
-PLAYING = "memory-playing"  # holds the time of the last move
-
-
-def step_through(reading: Reading, draw: Callable[[Focus], None]) -> None:
-    """A fragment, so that a step redraws the view without running the model again."""
-    playing = PLAYING in st.session_state
-
-    @st.fragment(run_every=STEP_SECONDS if playing else None)
-    def tick() -> None:
-        if LINKED.is_waiting:
-            _follow_link(reading)
-        with st.container(horizontal=True, vertical_alignment="bottom", key="memory-player"):
-            layer = _choose_layer(reading)
-            unit = _choose_unit(layer)
-            position = _choose_position(reading, layer)
-        _tie_to_link(reading, _first_answer(reading, layer))
-        if playing != (PLAYING in st.session_state):
-            st.rerun()  # the timer is set outside this fragment
-        draw(Focus(reading, layer, unit, position))
-
-    tick()
+BUDGET_SECONDS = 0.08  # for making frames that are not needed yet, so that a click never waits long
+MOST_AROUND = 120  # frames on each side of the viewer's that are sent unasked
+SOON = 0.02  # seconds
+EXPORT = "export"
 
 
-def stop() -> None:
-    st.session_state.pop(PLAYING, None)
+@dataclass(frozen=True)
+class Reel:
+    """A film, and how this page shows it."""
 
-
-def _tie_to_link(reading: Reading, default: int) -> None:
-    LINKED.number(POSITION, default, 0, max(max(layer.positions) for layer in reading.layers))
-
-
-def _follow_link(reading: Reading) -> None:
-    """An encoder and a decoder have different positions, so the link's position also chooses between them."""
-    state = st.session_state
-    _tie_to_link(reading, _first_answer(reading, reading.layers[0]))
-    _go_to(state[POSITION])
-    names = [layer.name for layer in reading.layers if state[POSITION] in layer.positions]
-    if names and state.get(LAYER) not in names:
-        state[LAYER] = names[0]
-
-
-def _first_answer(reading: Reading, layer: Layer) -> int:
-    return next((position for position in layer.positions if reading.words.due[position]), layer.positions[-1])
-
-
-def _choose_layer(reading: Reading) -> Layer:
-    layers = {layer.name: layer for layer in reading.layers}
-    name = st.selectbox(
-        "Layer",
-        list(layers),
-        key=LAYER,
-        persist_state="session",
-        width=190,
-        help="A layer above the first reads the states of the layer below.",
+    film: Film
+    version: Hashable  # when it changes, frames made before are wrong
+    revision: Hashable = None  # when it changes, they only lack the latest measurements
+    cue: str = ""  # when it changes, the player goes to the film's start
+    menus: Mapping[str, str] = field(default_factory=dict)  # HTML, for each panel
+    status: str = ""  # HTML
+    live: Mapping[str, Any] | None = (
+        None  # if it grows: `seconds` a frame, the `status` before the last, frames `toCome`
     )
-    return layers[name]
+    again: float | None = None  # seconds until there may be news
+    fills: bool = True  # whether to send the frames that are not needed yet
+    reports: bool = False  # whether the browser tells the server of each move
+    stopper: str = ""  # a CSS selector: a click there stops the player, and tells the server where
 
 
-def _choose_unit(layer: Layer) -> int:
-    options: list[int | str] = [AUTO, *range(layer.width)]
-    unit = st.selectbox(
-        "Unit",
-        options,
-        key="memory-unit",
-        persist_state="session",
-        width=100,
-        help="One number of the state, to follow. 'auto' takes the one that moves most on this example.",
-    )
-    return unit if isinstance(unit, int) else layer.liveliest_units()[0]
+class Player:
+    """Get it with `player_for`. Call `show` in a fragment, since each request of the browser runs that again."""
+
+    def __init__(self, key: str) -> None:
+        self.key = key
+        self._version: Hashable = None
+        self._cue = ""
+        self._made: dict[str, tuple[Hashable, CutFrame]] = {}  # by label, with the revision that it is from
+        self._sent: dict[str, frozenset[str]] = {}  # a frame's name -> the names of its pieces
+        self._handled: dict[str, int] = {}  # a choice -> when it was last made
+        self._runs = 0
+
+    @property
+    def label(self) -> str | None:
+        """Of the frame that the browser last said it shows."""
+        return self._wanted.get("label") if self._wanted.get("cue") == self._cue else None
+
+    def take_choices(self, keys: Iterable[str]) -> set[str]:
+        """Put what was clicked in a menu into the session, under those of these keys that it names."""
+        taken = set()
+        for key in keys:
+            if (choice := self._new_choice(key)) is not None:
+                st.session_state[key], self._handled[key] = choice[1], choice[0]
+                taken.add(key)
+        return taken
+
+    def show(self, reel: Reel) -> None:
+        film, wanted = reel.film, self._wanted
+        is_new = (reel.version, reel.cue) != (self._version, self._cue)
+        if reel.version != self._version:
+            self._made = {}
+        self._version, self._cue = reel.version, reel.cue
+        here = film.labels.index(self.label) if self.label in film.labels else film.start
+        if reel.live and (wanted.get("following") or self.label is None):
+            needed = range(min(here, film.start), len(film.labels)) if reel.live["seconds"] else [film.start]
+        else:
+            needed = [here]
+        for index in needed:
+            self._make(reel, index)
+        is_whole = not reel.fills or self._fill(reel, here, seconds=0 if is_new else BUDGET_SECONDS)
+
+        frames = [self._made[label][1] if label in self._made else None for label in film.labels]
+        self._runs += 1  # or the browser would take two like answers for one
+        data = film.outline() | {name: getattr(reel, name) for name in ("cue", "status", "live", "reports", "stopper")}
+        data |= {"frames": [frame and frame.name for frame in frames], "pieces": self._unsent(filter(None, frames))}
+        data |= {"menus": dict(reel.menus), "file": self._export(film, here), "vegaLoader": _vega_loader()}
+        data |= {"again": reel.again if is_whole else SOON, "serial": wanted.get("serial", 0), "run": self._runs}
+        _component()(key=self.key, data=data, on_wanted_change=lambda: None)
+
+    @property
+    def _wanted(self) -> dict[str, Any]:
+        return dict((st.session_state.get(self.key) or {}).get("wanted") or {})
+
+    def _new_choice(self, key: str) -> tuple[int, str] | None:
+        when, value = self._wanted.get("choices", {}).get(key, (0, ""))
+        return (when, str(value)) if when > self._handled.get(key, 0) else None
+
+    def _is_current(self, reel: Reel, index: int) -> bool:
+        made = self._made.get(reel.film.labels[index])
+        return made is not None and made[0] == reel.revision
+
+    def _make(self, reel: Reel, index: int) -> None:
+        if not self._is_current(reel, index):
+            self._made[reel.film.labels[index]] = reel.revision, cut(reel.film.frame(index), reel.film.large)
+
+    def _fill(self, reel: Reel, here: int, seconds: float) -> bool:
+        """Make the frames around the viewer's, the nearest first. False if the time was too short."""
+        deadline = time.monotonic() + seconds
+        around = range(max(0, here - MOST_AROUND), min(len(reel.film.labels), here + MOST_AROUND + 1))
+        for index in sorted(around, key=lambda index: abs(index - here - 0.5)):
+            if not self._is_current(reel, index) and time.monotonic() >= deadline:
+                return False
+            self._make(reel, index)
+        return True
+
+    def _unsent(self, frames: Iterable[CutFrame]) -> dict[str, str]:
+        has = {name: self._sent[name] for name in self._wanted.get("has", ()) if name in self._sent}
+        known = frozenset().union(*has.values())
+        pieces: dict[str, str] = {}
+        self._sent = dict(has)
+        for frame in frames:
+            if frame.name not in has:
+                self._sent[frame.name] = frozenset(frame.pieces)
+                pieces |= {name: piece for name, piece in frame.pieces.items() if name not in known}
+        return pieces
+
+    def _export(self, film: Film, index: int) -> dict[str, Any] | None:
+        if (choice := self._new_choice(EXPORT)) is None:
+            return None
+        self._handled[EXPORT], (name, _, kind) = choice[0], choice[1].rpartition(".")
+        with suppress(KeyError):
+            figure, media_type = film.frame(index).panels[name], export.MEDIA_TYPES[kind]
+            when = f"{film.slider} {film.labels[index]}." if len(film.labels) > 1 else ""
+            try:
+                content = exported(figure, kind, when)
+            except export.RenderError as error:
+                session.complain(str(error))
+                st.rerun()
+            url = f"data:{media_type};base64,{b64encode(content).decode()}"
+            return {"asked": choice[0], "name": f"seqlab-{name}.{kind}", "url": url}
+        return None
 
 
-def _choose_position(reading: Reading, layer: Layer) -> int:
-    state, order = st.session_state, layer.positions
-    if state.get(POSITION) not in order:
-        _go_to(_first_answer(reading, layer))
-    step, last = order.index(state[POSITION]), len(order) - 1
-    # Any widget reruns the fragment too, so the clock decides whether a step is due.
-    if PLAYING in state and time.monotonic() - state[PLAYING] > STEP_SECONDS / 2:
-        step = min(step + 1, last)
-        _go_to(order[step], playing=True)
-    if step == last:
-        stop()
-
-    def button(label: str, icon: str, to: int, disabled: bool, playing: bool = False) -> None:
-        def move() -> None:
-            _go_to(order[to], playing)
-
-        st.button(label, icon=f":material/{icon}:", on_click=move, disabled=disabled, width=90)
-
-    button("Start", "first_page", 0, step == 0)
-    button("Back", "undo", step - 1, step == 0)
-    button("Next", "redo", step + 1, step == last)
-    if PLAYING in state:
-        button("Stop", "stop", step, False)
-    else:
-        button("Play", "play_arrow", 0 if step == last else step, not last, playing=True)
-    if last:
-        _slider(min(order), max(order))
-    return order[step]
+def player_for(key: str) -> Player:
+    player: Player = st.session_state.setdefault(f"{key}:player", Player(key))
+    return player
 
 
-def _go_to(position: int, playing: bool = False) -> None:
-    state = st.session_state
-    state[POSITION], state[MOVES] = position, state.get(MOVES, 0) + 1
-    if playing:
-        state[PLAYING] = time.monotonic()
-    else:
-        stop()
+def choice_button(key: str, value: str, label: str, chosen: bool | None = None) -> str:
+    """HTML for a menu or a status. `Player.take_choices` receives its click."""
+    pressed = "" if chosen is None else f' aria-pressed="{str(chosen).lower()}"'
+    return f'<button data-choice="{escape(key)}" data-value="{escape(value)}"{pressed}>{escape(label)}</button>'
 
 
-def _slider(first: int, last: int) -> None:
-    """A new slider after each move: a busy browser sends the old one's value back, which would undo the move."""
-    state = st.session_state
-    key = f"memory-slider-{state[MOVES]}"
+def choice_group(key: str, options: Mapping[str, str]) -> str:
+    """`options` maps each value to its label. The session holds the chosen one."""
+    buttons = (choice_button(key, value, label, st.session_state.get(key) == value) for value, label in options.items())
+    return f'<div class="views">{"".join(buttons)}</div>' if len(options) > 1 else ""
 
-    def dragged() -> None:
-        if key == f"memory-slider-{state[MOVES]}":
-            stop()
-            state[POSITION] = state[key]
 
-    st.slider("Position", first, last, state[POSITION], key=key, on_change=dragged)
+def export_group(panel: str) -> str:
+    buttons = (choice_button(EXPORT, f"{panel}.{kind}", kind.upper()) for kind in export.MEDIA_TYPES)
+    return f'<div class="exports">Export {"".join(buttons)}</div>'
+
+
+def _component() -> Any:
+    script = asset("player/player.js") + asset("player/streamlit.js")
+    return st.components.v2.component("seqlab_player", js=script, isolate_styles=False)
+
+
+@cache
+def _vega_loader() -> str:
+    """Streamlit's own copy of Vega, which its charts use too, so that the browser loads only one."""
+    static = Path(st.__file__).parent / "static"
+    return next(static.glob("static/js/loadVegaEmbed.*.js")).relative_to(static).as_posix()

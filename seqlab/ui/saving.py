@@ -1,7 +1,6 @@
 """The Save menu. Closed, it is one button; open, it still builds a file only when one is asked for."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import streamlit as st
 
@@ -13,7 +12,7 @@ from seqlab.experiments.race import Race
 from seqlab.experiments.race_files import OpenedSweep, is_race, read_race, save_race, show_file
 from seqlab.experiments.results import Results
 from seqlab.figures.charts.export import RenderError
-from seqlab.figures.report import report
+from seqlab.figures.report import report_of
 from seqlab.figures.script import script
 from seqlab.runs import limits
 from seqlab.runs.files.writing import SUFFIX
@@ -89,8 +88,8 @@ def _downloads(race: Race) -> None:
     _offer(
         "Export a report",
         f"{stem}.html",
-        lambda: report(replace(race.results, prober=race.probe_fully)).encode(),
-        "One page that opens offline.",
+        lambda: report_of(race).encode(),
+        "One page, with the film, that opens offline.",
         empty,
     )
     _offer("Export a script", f"{stem}.py", lambda: script(race.runs).encode(), "Python that repeats the race.", empty)
@@ -115,7 +114,7 @@ def _about(setup: Setup) -> str:
 
 
 def _offer(label: str, name: str, build: Callable[[], bytes], about: str, empty: bool = False) -> None:
-    """One click builds the file and a second fetches it. `export_menu` says why one click is not safe."""
+    """One click builds the file and a second fetches it. `widgets._export_menu` says why one click is not safe."""
     slot = st.empty()
     if st.session_state.get(BUILT, ("", b""))[0] != name and slot.button(
         label, on_click=_forget, disabled=empty, width="stretch"

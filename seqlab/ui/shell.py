@@ -54,6 +54,8 @@ def start_page(title: str) -> Race:
     describe_exports("")
     links.open_page(title)
     race = session.open_race(links.parameters(), links.names(title))
+    if title != "Race":
+        race.lineup.playhead.hurry()  # slow motion is only for its film
     display.follow_link()
     st.html(f"<style>{_styles(display.optional_styles())}</style>")
     menu(race, title)
@@ -100,7 +102,8 @@ def live(race: Race, draw: Callable[[], None], every: float = TICK_SECONDS) -> N
 @cache
 def _styles(optional: tuple[str, ...]) -> str:
     folder = ASSETS / "styles"
-    files = [*sorted(folder.glob("*.css")), *(folder / "optional" / f"{name}.css" for name in optional)]
+    files = [*sorted(folder.glob("*.css")), ASSETS / "player" / "player.css"]
+    files += [folder / "optional" / f"{name}.css" for name in optional]
     return "\n".join(file.read_text(encoding="utf-8") for file in files)
 
 

@@ -1,63 +1,79 @@
 """What every page that shows the race says about it: how far it has come, whose line is whose, and what went wrong."""
 
-from collections.abc import Mapping
+from html import escape
+from typing import Any
 
 import streamlit as st
 
-from seqlab.config import refusal
+from seqlab.experiments.playhead import SLOW_SECONDS
 from seqlab.experiments.race import Race, as_run
 from seqlab.experiments.results import Results
-from seqlab.figures.charts import Stroke, strokes
 from seqlab.figures.legend import legend as legend_of
-from seqlab.figures.race.surprises import surprises
-from seqlab.runs.run import Run
-from seqlab.runs.setups import REST, Entrant, shared_settings
+from seqlab.figures.race.heading import progress_notes
+from seqlab.figures.race.notes import notes
+from seqlab.runs.setups import REST, Setup, shared_settings
 from seqlab.runs.sites import site_for
+from seqlab.settings import Setting
 from seqlab.tasks import TASKS
-from seqlab.training.examples import can_be_solved, few_examples, held_out_words
-from seqlab.training.pairings import handicap, remark
+from seqlab.training.examples import few_examples, held_out_words
 from seqlab.ui import links
 from seqlab.ui.text import plain
 from seqlab.ui.visitor import queue_text
 from seqlab.wording import duration, listed
 
-SLOW_SECONDS = 30
+NOTABLE_SECONDS = 10  # a shorter wait needs no warning
 MOST_DIFFERENCES = 2
+OWN_DEFAULTS = ("layers", "lr", "width")  # unless one is set for all, each model has its own
 QUESTION = links.Parameter("question", "Race")
 GROUPS = {"next": "One-way models: next character", "masked": "Two-way models: masked characters"}
 
 
-def progress_bar(race: Race) -> None:
-    st.progress(_share_done(race), progress_text(race))
-
-
 def _share_done(race: Race) -> float:
-    runs = [hold.run for hold in race.contest]
+    further = [hold.run for hold in race.contest[len(race.holds) :]]
+    runs = [*race.runs.values(), *further]
     return 1 - sum(run.steps_left for run in runs) / sum(run.config.steps for run in runs)
 
 
-def progress_text(race: Race, brief: bool = False) -> str:
-    done, seconds = _share_done(race), race.seconds_left
-    time = "" if seconds is None else f"up to {duration(seconds)}"
-    if seconds is not None and seconds > SLOW_SECONDS:
-        time = f":orange[**{time}**]"
-    share = f"{min(done, 0.99):.0%}"
+def state_of(race: Race) -> str:
     if race.finished:
-        stopped = sum(bool(run.problem) for run in race.runs.values())
-        state, details = "Finished", [f"{stopped} of {len(race.runs)} stopped early"] if stopped else []
-    elif not race.started and not done:
-        state, details = "Untrained" if brief else "Ready", [f"will take {time}" if time else "timing a trial step"]
-    else:
-        state, details = "Training" if race.training else "Paused", [share, *([f"{time} left"] if time else [])]
-    if brief:
-        return f"**{state}** · {share}" if 0 < done < 1 else f"**{state}**"
-    site = site_for(race.setup.data)
-    device = listed(sorted({site.name_of(run.state.device) for run in race.runs.values()}))
-    if race.reused:
-        details.append("trained earlier")
-    elif race.training and (queue := queue_text()):
-        return f"**{state}** · {share}{queue}"  # a time estimate would not hold
-    return " · ".join([f"**{state}** on the {device}", *details])
+        return "Finished"
+    return "Training" if race.training else "Paused" if race.started or _share_done(race) else "Ready"
+
+
+def progress_text(race: Race) -> str:
+    """In Markdown, for the pages that look inside the race."""
+    done, state = _share_done(race), state_of(race).replace("Ready", "Untrained")
+    return f"**{state}** · {min(done, 0.99):.0%}" if 0 < done < 1 else f"**{state}**"
+
+
+def status_line(race: Race, slowed: bool = False) -> str:
+    """In HTML. It ends with the race's state."""
+    state = "Training, slowed down" if slowed else state_of(race)
+    stopped = sum(bool(run.problem) for run in race.runs.values()) if state == "Finished" else 0
+    parts = [_timing(race, slowed), f"{stopped} of {len(race.runs)} stopped early" if stopped else ""]
+    return " · ".join([*map(escape, filter(None, parts)), f"<b>{state}</b>"])
+
+
+def _timing(race: Race, slowed: bool) -> str:
+    site, left, taken = site_for(race.setup.data), race.seconds_left, race.seconds_taken
+    device = f"on the {listed(sorted({site.name_of(run.state.device) for run in race.runs.values()}))}"
+    done = f"{min(_share_done(race), 0.99):.0%} done"
+    if (compiled := race.server.scheduler.cpu.compiling) is not None and not race.finished:
+        return f"Compiling the fast kernels, once: {compiled:.0%}"
+    if race.finished and (race.reused or not taken):
+        return f"Trained earlier, {device}"
+    if taken and (slowed or race.finished):
+        return f"{'It really' if slowed else 'Training'} took {taken:.1f} s {device}" + _shown_slower(race, slowed)
+    if state_of(race) == "Ready":
+        return f"It will take up to {duration(left)}" if left and left > NOTABLE_SECONDS else ""
+    if race.training and (queue := queue_text()):  # a time estimate would not hold
+        return f"{done}{queue}"
+    return f"{done} {device}" + (f", up to {duration(left)} left" if left and not slowed else "")
+
+
+def _shown_slower(race: Race, slowed: bool) -> str:
+    was_slowed = race.lineup.playhead.frame_seconds and (race.seconds_taken or 0) < SLOW_SECONDS
+    return ", and was slowed down for watching" if was_slowed and not slowed else ""
 
 
 def about(race: Race, with_previous: bool = False) -> str:
@@ -76,16 +92,12 @@ def about(race: Race, with_previous: bool = False) -> str:
 def legend(race: Race, with_progress: bool = False) -> str:
     done = f"paused at {_share_done(race):.0%}" if race.paused else f"{_share_done(race):.0%} done"
     progress = ["finished" if race.finished else done] if with_progress else []
-    return legend_of(legend_notes(race.runs), [*remarks(race), *progress])
-
-
-def legend_notes(runs: Mapping[Entrant, Run]) -> dict[Stroke, str]:
-    return dict(zip(strokes(list(runs)), map(_note, runs.values()), strict=True))
+    return legend_of(progress_notes(race.runs), [*remarks(race), *progress])
 
 
 def remarks(race: Race) -> list[str]:
-    sitting_out = [f"{entrant.label} sits out ↓" for entrant in race.setup.entrants if entrant not in race.runs]
-    return [*sitting_out, f"faint: {_previous_race(race)}"] if race.previous else sitting_out
+    said = ["cards, gradients, attention: the first seed"] if race.around.seeds > 1 else []
+    return [*said, f"faint: {_previous_race(race)}"] if race.previous else said
 
 
 def _previous_race(race: Race) -> str:
@@ -93,12 +105,19 @@ def _previous_race(race: Race) -> str:
     assert race.previous
     before, now = race.previous.grid.setup, as_run(race.setup)
     settings = shared_settings(now.task)
-    names = [name for name in settings if name not in REST and before.value(name) != now.value(name)]
-    differences = [
-        f"length {before.value(name)}" if name == "length" else settings[name].describe(before.value(name))
-        for name in names
-    ]
+    names = [name for name in settings if name not in REST and _given(before, name) != _given(now, name)]
+    differences = [_described(settings[name], _given(before, name)) for name in names]
     return ", ".join(["previous race", *differences[:MOST_DIFFERENCES]])
+
+
+def _given(setup: Setup, name: str) -> Any:
+    return setup.values.get(name) if name in OWN_DEFAULTS else setup.value(name)
+
+
+def _described(setting: Setting, value: Any) -> str:
+    if value is None:
+        return f"each model's own {setting.label.lower()}"
+    return f"length {value}" if setting.name == "length" else setting.describe(value)
 
 
 def scored_together(results: Results, with_switch: bool = False) -> Results:
@@ -112,29 +131,13 @@ def scored_together(results: Results, with_switch: bool = False) -> Results:
     return groups[st.session_state.get("group") == GROUPS["masked"]]
 
 
-def notices(race: Race, results: Results, with_surprises: bool = True) -> None:
-    """Under the panels, so that those never move. What went wrong comes first."""
-    runs = results.race
-    notes = [f"{entrant.label} stopped. {run.failure}" for entrant, run in runs.items() if run.failure]
-    notes += [f"A measurement stopped. {call.failure}" for call in race.probes if call.failure]
-    notes += [few_examples(run.config) for run in runs.values()]
-    if with_surprises or any(run.problem for run in runs.values()):  # a lesson must not give its answer away
-        notes += [f"{one.label} cannot solve this. {why}" for one, run in runs.items() if (why := handicap(run.config))]
-        notes += surprises(results)
-    for entrant in race.setup.entrants:
-        if entrant not in runs:
-            notes.append(f"{entrant.label} sits this task out. {refusal(race.setup.task, entrant.model)}")
-    notes += [note for run in runs.values() for note in (remark(run.config), run.state.notice, run.state.kernel_notice)]
+def failed_measurements(race: Race) -> list[str]:
+    return [f"A measurement stopped. {call.failure}" for call in race.probes if call.failure and not call.spare]
+
+
+def notices(race: Race, results: Results) -> None:
+    """For a page that shows the race without its film."""
     with st.container(key="notices"):
-        if said := " ".join(dict.fromkeys(filter(None, notes))):
-            box = st.warning if any(run.problem for run in runs.values()) else st.info
+        if said := " ".join(dict.fromkeys([*failed_measurements(race), *notes(results)])):
+            box = st.warning if any(run.problem for run in results.race.values()) else st.info
             box(plain(said))
-
-
-def _note(run: Run) -> str:
-    if run.problem:
-        return "diverged ↓" if run.state.diverged else "stopped ↓"
-    step = f"step {run.state.step:,}"
-    if run.state.solved and can_be_solved(run.config):
-        return "solved, resting"
-    return f"{step}, cannot solve this ↓" if handicap(run.config) else step

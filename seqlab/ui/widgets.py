@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -9,26 +10,40 @@ import streamlit as st
 
 from seqlab.figures.charts import CLICK, Chart, export, vega_lite
 from seqlab.figures.figure import Figure
+from seqlab.figures.how.diagram import standalone
 from seqlab.settings import InputError, Setting, Value
 from seqlab.ui import display, session
 from seqlab.ui.text import plain
 
-EXPORTED, ABOUT = "exported-chart", "exports-are-about"
+EXPORTED, ABOUT, ASKED, REPORTED = "exported-chart", "exports-are-about", "last-question", "reported-edits"
 
 OnClick = Callable[[str], object]
 
 
-def bound(key: str, value: Any, change: Callable[[Any], object]) -> dict[str, Any]:
-    """Arguments for a widget that shows `value`, which is kept elsewhere, and reports edits to `change`."""
+def bound(key: str, value: Any, change: Callable[[Any], object], has_default: bool = False) -> dict[str, Any]:
+    """Arguments for a widget that shows `value`, which is kept elsewhere, and reports edits to `change`.
+
+    Setting a widget's value in the session sends it to the browser, where it can overtake a newer edit and undo it.
+    A widget that `has_default`, with `value` as its own default, is spared that unless the two differ.
+    """
+    state = st.session_state
+    reported = state.setdefault(REPORTED, {})  # by key: the last value that `change` or the browser was given
 
     def report() -> None:
+        edit = state[key]
         session.clear_complaints()
         try:
-            change(st.session_state[key])
+            change(edit)
         except InputError as error:
             session.complain(str(error))
+        reported[key] = edit
 
-    st.session_state[key] = value
+    if has_default and key in state and state[key] != reported.get(key, state[key]):
+        report()  # a later click cut short the run that carried this edit
+        st.rerun()
+    if not has_default or state.get(key) != value:
+        state[key] = value
+    reported[key] = value
     return {"key": key, "on_change": report}
 
 
@@ -50,6 +65,7 @@ def setting_widget(setting: Setting, optional: bool = False, start: Value | None
 
 
 def question(title: str) -> None:
+    st.session_state[ASKED] = title.replace("\\", "")  # for the picture that follows, if it is exported
     st.markdown(f"##### {title}", anchors=False)
 
 
@@ -60,7 +76,7 @@ def show_figure(figure: Figure, *, key: str, height: int | None = None, on_click
 
 
 def show_chart(
-    chart: Chart,
+    chart: Chart | str,
     rows: pd.DataFrame,
     sentence: str,
     *,
@@ -70,13 +86,16 @@ def show_chart(
     large: bool = False,
 ) -> None:
     """`sentence` is computed from the rows. It goes under the chart."""
-    with st.container(key=key):
-        spec = vega_lite(chart, large or display.is_large())
-        clicks = _reporting_clicks(f"{key}-chart", on_click) if on_click else {}
-        st.vega_lite_chart(rows, spec, width="stretch", height=height, **clicks)
-        foot = f"{sentence} {st.session_state.get(ABOUT, '')}".strip()
-        export_menu(lambda: export.standalone(spec, rows, height, foot), rows, key=key, spec=spec)
-    with st.container(key=f"sentence-{key}"):
+    if isinstance(chart, str):
+        if chart:
+            st.html(chart)
+    else:
+        with st.container(key=key):
+            spec = vega_lite(chart, large or display.is_large())
+            clicks = _reporting_clicks(f"{key}-chart", on_click) if on_click else {}
+            st.vega_lite_chart(rows, spec, width="stretch", height=height, **clicks)
+            _export_menu(Figure(st.session_state.get(ASKED, ""), chart, rows, sentence, height), key)
+    with st.container(key=f"sentence-{key}" if key else None):
         st.markdown(plain(sentence))
 
 
@@ -94,12 +113,22 @@ def describe_exports(about: str) -> None:
     st.session_state[ABOUT] = about
 
 
-def export_menu(
-    picture: Callable[[], export.Spec | str], rows: pd.DataFrame, *, key: str, spec: export.Spec | None = None
-) -> None:
-    """Goes in the chart's container, where the styles float it over a corner.
+def exported(figure: Figure, kind: str, when: str = "") -> bytes:
+    """A chart or a diagram as "svg", "png" or "csv". A picture says what it is about, so that it can stand alone."""
+    spec = {} if isinstance(figure.chart, str) else vega_lite(figure.chart)
+    if kind == "csv":
+        return export.to_csv(spec, figure.rows)
+    foot = " ".join(filter(None, [figure.sentence, st.session_state.get(ABOUT), when]))
+    picture = (
+        export.standalone(spec, figure.rows, figure.height, figure.question, foot)
+        if spec
+        else standalone(replace(figure, sentence=foot))
+    )
+    return export.render([picture], ["png" if kind == "png" else "svg"])[0][kind]
 
-    `picture` gives a chart or a diagram's SVG that stands alone. A chart's `spec` names the columns of the CSV.
+
+def _export_menu(figure: Figure, key: str) -> None:
+    """Goes in the chart's container, where the styles float it over a corner.
 
     The click that opens it builds the files, once. A callable given to `st.download_button` would not do:
     each tick revokes it, and what it returns is deleted after two runs of anyone's page.
@@ -109,9 +138,9 @@ def export_menu(
         return
     with menu, st.container(horizontal=True, wrap=False, width="content"):
         if st.session_state.get(EXPORTED, ("", {}))[0] != key:
-            files = {"csv": export.to_csv(spec or {}, rows)}
+            files = {"csv": exported(figure, "csv")}
             with suppress(export.RenderError), st.spinner("Drawing"):
-                files = export.render([picture()], ["svg", "png"])[0] | files
+                files = {kind: exported(figure, kind) for kind in ("svg", "png")} | files
             st.session_state[EXPORTED] = key, files
         files = st.session_state[EXPORTED][1]
         for kind, content in files.items():

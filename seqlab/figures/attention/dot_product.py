@@ -1,11 +1,11 @@
 """One q · k with every unit written out, so that it can be checked by hand."""
 
 from seqlab.figures.attention.reading import Head, Reading
-from seqlab.figures.panel import Panel
+from seqlab.figures.figure import Figure
 from seqlab.wording import counted, decimals
 
 
-def dot_product(reading: Reading, head: Head, query: int, key: int) -> Panel:
+def dot_product(reading: Reading, head: Head, query: int, key: int) -> Figure:
     """`query` and `key` are positions."""
     layer, words = head.layer, reading.words
     q = layer.queries[0, head.index, head.row(query)].numpy()
@@ -20,7 +20,7 @@ def dot_product(reading: Reading, head: Head, query: int, key: int) -> Panel:
         f"unit by unit, and add the {counted(len(q), 'product')}. "
         "The numbers are rounded, so your sum may differ a little."
     )
-    return Panel("How is one q · k worked out?", f'<div class="products">{"".join(columns)}</div>', sentence)
+    return Figure.written("How is one q · k worked out?", f'<div class="products">{"".join(columns)}</div>', sentence)
 
 
 def _column(kind: str, *cells: str) -> str:

@@ -4,7 +4,6 @@ from seqlab.figures.attention.grids import MOST_CELLS, grid, position_title, win
 from seqlab.figures.attention.reading import Head, Reading
 from seqlab.figures.charts import Heatmap
 from seqlab.figures.figure import Figure
-from seqlab.figures.panel import Panel
 from seqlab.figures.tokens import tile
 from seqlab.probes.attention import allowed_keys, around, pooled
 from seqlab.wording import counted, percent
@@ -24,7 +23,7 @@ def allowed_pairs(head: Head) -> Figure:
     return Figure(f"Where may {head.name} look?", chart, grid(shares, queries, keys), sentence)
 
 
-def visible_keys(reading: Reading, head: Head, query: int) -> Panel:
+def visible_keys(reading: Reading, head: Head, query: int) -> Figure:
     layer, row = head.layer, head.row(query)
     sees = allowed_keys(layer, head.index)[row]
     shown = around(query, layer.key_positions, MOST_TILES)
@@ -50,4 +49,4 @@ def visible_keys(reading: Reading, head: Head, query: int) -> Panel:
     if buckets:
         sentence += " Under each is its bucket in each round, marked where it is the query's."
     sentence += window_note("keys", shown, layer.key_positions)
-    return Panel(f"What can query #{query} see, and why?", tiles, sentence)
+    return Figure.written(f"What can query #{query} see, and why?", tiles, sentence)

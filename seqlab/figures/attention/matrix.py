@@ -1,6 +1,7 @@
 """One head's weights as a matrix, in which the rows that give an answer stand out."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -35,18 +36,20 @@ class Band:
         return {"y": self.top, "y2": self.bottom}
 
 
-def heatmap(reading: Reading, head: Head) -> Figure:
+def heatmap(reading: Reading, head: Head, answers_only: bool = False) -> Figure:
     queries, keys, words = head.layer.query_positions, head.layer.key_positions, reading.words
     answers = [position for position in queries if reading.example.scored[0, position]]
     asking = answers or list(queries)  # an encoder's layer gives no answers, so none of its rows is faded
-    bands, needed = _bands(queries, asking), needs.needed_keys(reading, head)
+    bands, needed = _bands(asking if answers_only else queries, asking), needs.needed_keys(reading, head)
     clear = [band for band in bands if not band.faded]
     pool = math.ceil(len(keys) / MOST_CELLS)  # keys are summed, so a sharp cell stays as bright as it was
     groups = [keys[start : start + pool] for start in range(0, len(keys), pool)]
 
+    key_names = [_span(reading, list(group)) for group in groups]
+    query_names = {band.top: _span(reading, band.queries) for band in bands}
+
     def place(band: Band, column: int) -> dict[str, object]:
-        names = {"query": _span(reading, band.queries), "key": _span(reading, list(groups[column]))}
-        return {"x": column, "x2": column + 1, **band.edges, **names}
+        return {"x": column, "x2": column + 1, **band.edges, "query": query_names[band.top], "key": key_names[column]}
 
     rows: list[dict[str, object]] = [{"role": "ground", "x": 0, "x2": len(groups), "y": 0, "y2": 1}]
     outlines = []
@@ -75,7 +78,7 @@ def heatmap(reading: Reading, head: Head) -> Figure:
     return Figure(f"Where does {head.name} look?", chart, table, needs.sentence(reading, head))
 
 
-def _bands(queries: range, asking: list[int]) -> list[Band]:
+def _bands(queries: Sequence[int], asking: list[int]) -> list[Band]:
     """From the top, 0, to the bottom, 1."""
     shown = {asking[round(index)] for index in np.linspace(0, len(asking) - 1, min(len(asking), MOST_ANSWERS))}
     others = set(queries) - set(asking)
@@ -101,7 +104,7 @@ def _veils(bands: list[Band], width: int) -> list[dict[str, object]]:
             top, bottom = together[0].top, together[-1].bottom
             rows.append({"role": "veil", "x": 0, "x2": width, "y": top, "y2": bottom})
             if bottom - top >= THICKEST:
-                rows.append({"role": "remark", "x": width / 2, "y": (top + bottom) / 2, "text": "no answer due here"})
+                rows.append({"role": "remark", "x": width / 2, "y": (top + bottom) / 2, "text": "reading the input"})
     return rows
 
 

@@ -10,7 +10,6 @@ from seqlab.figures.attention.grids import MOST_CELLS, grid, position_title, win
 from seqlab.figures.attention.reading import ONLY_WEIGHTS, Head, RunReading
 from seqlab.figures.charts import Heatmap
 from seqlab.figures.figure import Figure
-from seqlab.figures.panel import Panel
 from seqlab.probes.attention import added_bias, allowed_keys, around, pooled
 from seqlab.probes.positions import added_code, alibi_penalties, likeness, rotated_code, stack_of
 from seqlab.tasks import Array
@@ -32,7 +31,7 @@ CODES = {
 }
 
 
-def code_and_effect(reading: RunReading, head: Head, query: int) -> Sequence[Figure | Panel]:
+def code_and_effect(reading: RunReading, head: Head, query: int) -> Sequence[Figure]:
     """What the model is told about the positions around `query`, and what follows from that alone."""
     stack = stack_of(reading.model, head.layer)
     kind = str(values_of(reading.config)["positions"]) if stack else "recurrent"
@@ -52,7 +51,11 @@ def code_and_effect(reading: RunReading, head: Head, query: int) -> Sequence[Fig
     elif first.has_vectors:
         code, names = first.keys[0, head.index].numpy()[places], reading.words.fed
     else:
-        return [Panel(question, "", f"Nothing is added to the tokens. {ONLY_WEIGHTS}, so its keys cannot be shown.")]
+        return [
+            Figure.written(
+                question, "", f"Nothing is added to the tokens. {ONLY_WEIGHTS}, so its keys cannot be shown."
+            )
+        ]
 
     sentence += window_note("positions", shown, first.key_positions)
     if first.key_positions.start and names is None:

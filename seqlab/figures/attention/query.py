@@ -9,7 +9,6 @@ from seqlab.figures.attention.reading import ONLY_WEIGHTS, Head, Reading
 from seqlab.figures.charts import Axis
 from seqlab.figures.charts.bars import Bars
 from seqlab.figures.figure import Figure
-from seqlab.figures.panel import Panel
 from seqlab.figures.tokens import tile
 from seqlab.probes.attention import follow_query, pooled
 from seqlab.tasks import Array
@@ -21,10 +20,10 @@ MOST_UNITS = 3  # of each vector
 MOST_BARS = 26
 
 
-def working(reading: Reading, head: Head, query: int) -> Panel:
+def working(reading: Reading, head: Head, query: int) -> Figure:
     question = f"How does {head.name} work out its output at #{query}?"
     if not head.layer.has_vectors:
-        return Panel(question, "", f"{ONLY_WEIGHTS}, so its queries, keys and values cannot be shown.")
+        return Figure.written(question, "", f"{ONLY_WEIGHTS}, so its queries, keys and values cannot be shown.")
     stages = follow_query(head.layer, head.index, query)
     shown = _shown_keys(stages, query)
     masked, weights = stages["masked"].to_numpy(), stages["weight"].to_numpy()
@@ -39,7 +38,7 @@ def working(reading: Reading, head: Head, query: int) -> Panel:
         sentence += f" The table lists the heaviest keys{' and the nearest hidden ones' if hidden else ''}."
     if (units := head.layer.keys.shape[-1]) > MOST_UNITS:
         sentence += f" Vectors show {MOST_UNITS} of their {units} units; below, one q · k shows them all."
-    return Panel(question, _table(reading, head, query, stages, shown), sentence)
+    return Figure.written(question, _table(reading, head, query, stages, shown), sentence)
 
 
 def weight_bars(reading: Reading, head: Head, query: int) -> Figure:

@@ -93,6 +93,15 @@ def heads_of(layers: Sequence[AttentionTrace]) -> dict[str, Head]:
     return {head.name: head for head in heads}
 
 
+def numbered(layers: Sequence[AttentionTrace]) -> dict[str, str]:
+    """Each head's name by its number in a link, where '2.1' is the first head of the second attention layer."""
+    return {
+        f"{number}.{head.index + 1}": name
+        for number, layer in enumerate(layers, 1)
+        for name, head in heads_of([layer]).items()
+    }
+
+
 def sharpest(heads: Mapping[str, Head], example: Batch) -> Head:
     """The head whose answers put the most weight on a single token."""
     choosing = [head for head in heads.values() if len(head.layer.key_positions) > 1]  # one key always gets it all

@@ -1,9 +1,12 @@
 """A numeric axis."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
+
+LONGEST_UPRIGHT = 22  # letters in a row of the y axis's title, which must fit beside a low chart
 
 
 @dataclass(frozen=True)
@@ -38,8 +41,14 @@ class Axis:
         if self.whole:
             axis["tickMinStep"] = 1
         if field == "y":
-            axis |= {"minExtent": 40, "labelPadding": 4}
+            axis |= {"minExtent": 40, "labelPadding": 4, "title": self._title_rows() or None}
         return channel(field, type="quantitative", title=self.title, scale=scale, axis=axis)
+
+    def _title_rows(self) -> list[str]:
+        name, bracket, rest = self.title.partition(" (")
+        if len(self.title) > LONGEST_UPRIGHT and bracket and max(len(name), len(rest)) <= LONGEST_UPRIGHT + 2:
+            return [name, f"({rest}"]
+        return textwrap.wrap(self.title, LONGEST_UPRIGHT)
 
     def _powers_of_ten(self) -> list[float]:
         if not (self.log and self.domain):

@@ -1,22 +1,22 @@
 """A chart is described once, without data. Live pages then send only new rows.
 
-Building an Altair chart takes about 20 ms under a global lock, and a changed description makes the
+Building an Altair chart takes about 100 ms under a global lock, and a changed description makes the
 browser redraw from scratch. So descriptions are frozen, and their Vega-Lite form is cached.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 import altair as alt
 
 from seqlab.figures.charts.palette import GREY, Stroke
 
-FONT_SIZE = 13
+FONT_SIZE = 14
 GREY_DASHES: dict[str, Any] = {"color": GREY, "strokeDash": [4, 3], "strokeWidth": 1.5}  # for chance and the like
 # How much the large form of a chart multiplies each of these properties.
-ENLARGED = {"fontSize": 1.25, "labelFontSize": 1.25, "titleFontSize": 1.25, "strokeWidth": 1.7}
+ENLARGED = {"fontSize": 1.2, "labelFontSize": 1.2, "titleFontSize": 1.2, "strokeWidth": 1.5}
 
 
 class Chart(ABC):
@@ -25,6 +25,14 @@ class Chart(ABC):
     @abstractmethod
     def build(self) -> alt.Chart | alt.LayerChart | alt.FacetChart:
         """The Altair chart, without data."""
+
+    def variables(self) -> dict[str, Any]:
+        """The values of those Vega-Lite parameters that change with the sequence's length, such as an axis's end."""
+        return {}
+
+    def skeleton(self) -> Self:
+        """The same for all charts that differ only in their variables. It is built once, here and in the browser."""
+        return self
 
     def portable(self) -> alt.Chart | alt.LayerChart | alt.FacetChart:
         """A form that can stand beside other charts: there, an expression cannot name a scale or the chart's size."""
@@ -45,10 +53,22 @@ def padding(top: int = 4, right: int = 2) -> dict[str, int]:
     return {"top": top, "right": right, "left": 2, "bottom": 2}
 
 
-@lru_cache(maxsize=256)
+def as_parameters(variables: Mapping[str, Any]) -> list[alt.VariableParameter]:
+    return [alt.VariableParameter(name=name, value=value) for name, value in variables.items()]
+
+
 def vega_lite(chart: Chart, large: bool = False) -> dict[str, Any]:
+    spec, values = _built(chart.skeleton(), large), chart.variables()
+    if not values:
+        return spec
+    given = [one | {"value": values[one["name"]]} if one["name"] in values else one for one in spec["params"]]
+    return spec | {"params": given}
+
+
+@lru_cache(maxsize=256)
+def _built(chart: Chart, large: bool) -> dict[str, Any]:
     if large:
-        return dict(_enlarged(vega_lite(chart)))
+        return dict(_enlarged(_built(chart, False)))
     spec: dict[str, Any] = chart.build().properties(data=alt.NamedData("rows")).to_dict(validate=False)
     del spec["data"]
     sizes = {"labelFontSize": FONT_SIZE, "titleFontSize": FONT_SIZE}

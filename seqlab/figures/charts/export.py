@@ -7,6 +7,7 @@ import sys
 import textwrap
 import threading
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, Literal
 
 import pandas as pd
@@ -28,6 +29,7 @@ makers = {"svg": str.encode, "png": lambda svg: vl_convert.svg_to_png(svg, scale
 svgs = [spec if isinstance(spec, str) else vl_convert.vegalite_to_svg(spec, allowed_base_urls=[]) for spec in specs]
 json.dump([[makers[kind](svg).hex() for kind in kinds] for svg in svgs], sys.stdout)
 """
+_BUNDLER = "import sys, vl_convert; sys.stdout.buffer.write(vl_convert.javascript_bundle().encode())"
 _one_at_a_time = threading.Lock()
 
 
@@ -35,16 +37,15 @@ class RenderError(RuntimeError):
     """The renderer is not installed, failed or took too long."""
 
 
-def standalone(spec: Spec, rows: pd.DataFrame, height: int, sentence: str = "", width: int = WIDTH) -> Spec:
-    """The page gives a chart its data, size, legend and sentence. A file has to hold them itself."""
+def standalone(spec: Spec, rows: pd.DataFrame, height: int, question: str = "", sentence: str = "") -> Spec:
+    """The page gives a chart its data, size, legend, question and sentence. A file has to hold them itself."""
     whole: Spec = json.loads(json.dumps(spec))  # the original is cached and shared
     whole["data"] = {"values": records(rows)}
     whole |= {"background": "white", "padding": 12}
     if "facet" not in whole:
-        whole |= {"width": width, "height": height}
-    if sentence:
-        lines = textwrap.wrap(sentence, width // 7)
-        whole["title"] = {"text": lines, "orient": "bottom", "anchor": "start", "fontWeight": "normal", "offset": 12}
+        whole |= {"width": WIDTH, "height": height}
+    words = {"text": question, "fontSize": 18, "subtitle": textwrap.wrap(sentence, WIDTH // 7), "subtitleFontSize": 14}
+    whole["title"] = words | {"anchor": "start", "offset": 12, "subtitlePadding": 6}
     legend = {"title": None, "orient": "top", "symbolType": "stroke", "symbolSize": 900, "symbolStrokeWidth": 3}
     for encoding in _encodings(whole):
         for channel in (encoding.get("color", {}), encoding.get("strokeDash", {})):
@@ -53,14 +54,29 @@ def standalone(spec: Spec, rows: pd.DataFrame, height: int, sentence: str = "", 
     return whole
 
 
+def columns(rows: pd.DataFrame) -> dict[str, list[Any]]:
+    return {str(name): [_plain(value) for value in values.tolist()] for name, values in rows.items()}
+
+
 def records(rows: pd.DataFrame) -> list[dict[str, Any]]:
-    columns = {str(name): [_plain(value) for value in rows[name].tolist()] for name in rows}
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    table = columns(rows)
+    return [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
 
 
 def render(specs: Sequence[Spec | str], kinds: Sequence[Literal["svg", "png"]]) -> list[dict[str, bytes]]:
     """For each chart, or each diagram that is already SVG text, its picture in each kind."""
-    command, given = [sys.executable, "-P", "-c", _RENDERER], json.dumps([kinds, specs]).encode()
+    drawn = json.loads(_run(_RENDERER, json.dumps([kinds, specs]).encode()))
+    return [dict(zip(kinds, map(bytes.fromhex, images), strict=True)) for images in drawn]
+
+
+@cache
+def vega_script() -> str:
+    """The JavaScript that draws charts in a browser, for a page that must open offline. It defines `vegaEmbed`."""
+    return _run(_BUNDLER, b"").decode()
+
+
+def _run(program: str, given: bytes) -> bytes:
+    command = [sys.executable, "-P", "-c", program]
     try:
         with _one_at_a_time:
             done = subprocess.run(command, input=given, capture_output=True, timeout=RENDER_SECONDS, check=True)
@@ -68,7 +84,7 @@ def render(specs: Sequence[Spec | str], kinds: Sequence[Literal["svg", "png"]]) 
         cause = (getattr(error, "stderr", None) or b"").decode(errors="replace")[-500:] or type(error).__name__
         print(f"seqlab: a chart could not be drawn: {cause}", file=sys.stderr)
         raise RenderError(NOT_DRAWN) from error
-    return [dict(zip(kinds, map(bytes.fromhex, images), strict=True)) for images in json.loads(done.stdout)]
+    return done.stdout
 
 
 def to_csv(spec: Spec, rows: pd.DataFrame) -> bytes:
@@ -89,8 +105,10 @@ def _no_formula(value: Any) -> Any:
 
 def _plain(value: Any) -> Any:
     """JSON has no NaN or infinity. Vega reads the word as the number."""
-    if value in (math.inf, -math.inf):
-        return json.dumps(value)
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None if math.isnan(value) else json.dumps(value)
     return None if pd.isna(value) else value
 
 

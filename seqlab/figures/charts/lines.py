@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
 
 import altair as alt
 import numpy as np
@@ -11,7 +11,15 @@ import pandas as pd
 
 from seqlab.figures.charts import line_names
 from seqlab.figures.charts.axis import Axis
-from seqlab.figures.charts.base import FONT_SIZE, GREY_DASHES, Chart, colour_by_series, padding, rows_with
+from seqlab.figures.charts.base import (
+    FONT_SIZE,
+    GREY_DASHES,
+    Chart,
+    as_parameters,
+    colour_by_series,
+    padding,
+    rows_with,
+)
 from seqlab.figures.charts.palette import GREY, Stroke
 
 CLICK = "clicked"  # the selection's name; it holds the `run` of a dot
@@ -51,16 +59,29 @@ class Lines(Chart):
     strokes: tuple[Stroke, ...]
     points: bool = False  # a dot at every point of a line
     layers: tuple[Layer, ...] = ("level", "mark")
-    named: bool = True  # each line's name at its end, if there are several strokes
+    named: bool = True  # each line's name in the margin, if there are several strokes
     clickable: bool = False
+
+    def variables(self) -> dict[str, Any]:
+        if type(self.x) is not Axis or not self.x.domain or (self.x.log and not self.x.ticks):
+            return {}
+        return {"x_domain": list(self.x.domain), "x_ticks": list(self.x.ticks)}
+
+    def skeleton(self) -> Self:
+        if not self.variables():
+            return self
+        return replace(self, x=replace(self.x, domain=(1, 2), ticks=(1,) if self.x.ticks else ()))
 
     def build(self) -> alt.LayerChart:
         x, y = self.x.encode(alt.X, "x", range=[0, {"expr": "plot_end"}]), self.y.encode(alt.Y, "y")
+        if self.variables():
+            x["scale"]["domain"] = {"expr": "x_domain"}
+            x["axis"].update({"values": {"expr": "x_ticks"}} if self.x.ticks else {})
         labels = [stroke.label for stroke in self.strokes]
         colour = colour_by_series(self.strokes)
         names = labels if self.named and len(labels) > 1 else []
 
-        layers = []
+        layers: list[Any] = []
         if "shade" in self.layers:
             layers.append(rows_with("shade").mark_rect(color=GREY, opacity=0.2).encode(x, x2="x2:Q"))
         if "band" in self.layers:
@@ -76,13 +97,15 @@ class Lines(Chart):
         if "mark" in self.layers or "shade" in self.layers:
             layers.append(_captions())
         layers.append(self._dots().encode(x, y))
-        if names or "level" in self.layers or "reference" in self.layers:
+        if labelled := bool(names) or "level" in self.layers or "reference" in self.layers:
             layers.append(line_names.layer(names))
         if "message" in self.layers:
             message = rows_with("message").mark_text(x=alt.ExprRef("plot_end / 2"), color=GREY, fontSize=FONT_SIZE + 3)
             layers.append(message.encode(text="series:N"))
-        chart = alt.LayerChart(layer=layers, params=line_names.parameters(names), padding=padding(top=18, right=10))
-        return chart.transform_calculate(**self._kept_on_the_axes())
+        room = padding(top=6, right=10)
+        parameters = [*line_names.parameters(names, labelled), *as_parameters(self.variables())]
+        chart = alt.LayerChart(layer=layers, params=parameters, padding=room)
+        return chart.transform_calculate(**self._kept_on_the_axes(with_variables=bool(self.variables())))
 
     def portable(self) -> alt.LayerChart:
         """With a legend in place of the names."""
@@ -113,7 +136,7 @@ class Lines(Chart):
         ]
         return alt.LayerChart(layer=layers).transform_calculate(**self._kept_on_the_axes())
 
-    def _kept_on_the_axes(self) -> dict[str, Any]:
+    def _kept_on_the_axes(self, with_variables: bool = False) -> dict[str, Any]:
         """Vega expressions that move a value to the edge, and note the measured value and the side it lies on."""
         fields = {"measured_x": "datum.x", "measured_y": "datum.y"}
         beyond = "''"
@@ -122,7 +145,8 @@ class Lines(Chart):
             (self.y, ["y", "low", "high"], "down", "up"),
         ):
             if axis.domain:
-                low, high = map(float, axis.domain)
+                is_variable = with_variables and axis is self.x
+                low, high = ("x_domain[0]", "x_domain[1]") if is_variable else map(str, map(float, axis.domain))
                 for column in columns:
                     fields[column] = f"isValid(datum.{column}) ? clamp(datum.{column}, {low}, {high}) : null"
                 drawn, measured = f"datum.{columns[0]}", f"datum.measured_{columns[0]}"
@@ -153,11 +177,11 @@ class Lines(Chart):
         shown = "true" if self.points else "(datum.role == 'dot' || datum.hollow || datum.beyond)"
         dots: alt.Chart = rows_with("line", "dot").mark_point(
             shape=alt.ExprRef("datum.beyond ? 'triangle-' + datum.beyond : 'circle'"),
-            size=alt.ExprRef(f"!{shown} ? 120 : datum.beyond ? 90 : datum.run || datum.hollow ? 55 : 30"),
+            size=alt.ExprRef(f"!{shown} ? 120 : datum.beyond ? 90 : datum.hollow ? 90 : datum.run ? 55 : 30"),
             opacity=alt.ExprRef(f"{shown} ? 1 : 0"),
             fill=alt.ExprRef("datum.hollow ? background : scale('color', datum.series)"),
             stroke=alt.ExprRef("scale('color', datum.series)"),
-            strokeWidth=1.5,
+            strokeWidth=2,
             tooltip=alt.ExprRef(self._tooltip()),
         )
         if self.clickable:
@@ -187,8 +211,9 @@ def line_table(rows: Sequence[Sequence[Any]], numbers: Sequence[str] = ("x", "y"
 def _captions() -> alt.Chart:
     """Over the plot: the label of each mark and of each shaded range."""
     middle = "(scale('x', datum.x) + scale('x', datum.role == 'shade' ? datum.x2 : datum.x)) / 2"
+    clear_of_the_names = f"min({middle}, plot_end + 6 - 0.26 * names.fontSize * length(datum.series))"
     text = rows_with("mark", "shade").mark_text(
-        x=alt.ExprRef(middle), y=0, baseline="bottom", dy=-4, color=GREY, fontSize=FONT_SIZE
+        x=alt.ExprRef(clear_of_the_names), y=0, baseline="bottom", dy=-4, color=GREY, fontSize=FONT_SIZE
     )
     chart: alt.Chart = text.encode(text="series:N")
     return chart

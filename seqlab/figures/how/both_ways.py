@@ -3,15 +3,16 @@
 import pandas as pd
 
 from seqlab.figures.charts import colour_of
+from seqlab.figures.figure import Figure
 from seqlab.figures.how import svg
-from seqlab.figures.how.diagram import Diagram, Example
+from seqlab.figures.how.diagram import Example, diagram
 from seqlab.wording import counted
 
 ANSWER_Y, BACKWARD_Y, FORWARD_Y, TOKEN_Y, ONE_WAY_Y = 24, 102, 178, 256, 326
 LEFT, NOTE_WIDTH, NOTE_HEIGHT, SHIFT = 215, 76, 52, 25
 
 
-def both_ways(one_way: Example, two_way: Example, position: int) -> Diagram:
+def both_ways(one_way: Example, two_way: Example, position: int) -> Figure:
     """The notes that the answer at `position` rests on are drawn strong."""
     pitch = (svg.WIDTH - LEFT) / len(two_way.tokens)
     columns = [LEFT + (index + 0.5) * pitch for index in range(len(two_way.tokens))]
@@ -43,7 +44,7 @@ def both_ways(one_way: Example, two_way: Example, position: int) -> Diagram:
         "is made from both notes. It has to wait for the whole sequence before it can answer."
     )
     sentence = _sentence(one_way, two_way, position)
-    return Diagram("What if the answer needs a later token?", introduction, shapes, rows, sentence)
+    return diagram("What if the answer needs a later token?", introduction, shapes, rows, sentence)
 
 
 def _notes(example: Example, direction: int, columns: list[float], y: float, colour: str, position: int) -> list[str]:

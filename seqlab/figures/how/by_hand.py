@@ -8,8 +8,9 @@ import pandas as pd
 import torch
 
 from seqlab.figures.charts import colour_of
+from seqlab.figures.figure import Figure
 from seqlab.figures.how import svg
-from seqlab.figures.how.diagram import Diagram, Example
+from seqlab.figures.how.diagram import Example, diagram
 from seqlab.tasks import Array
 from seqlab.wording import decimals
 
@@ -69,7 +70,7 @@ def working_of(example: Example) -> Working:
     return Working(head, queries[-1], keys, values, layer.weights[0, head, -1].numpy())
 
 
-def by_hand(example: Example, stage: int) -> Diagram:
+def by_hand(example: Example, stage: int) -> Figure:
     """Worked as far as `stage`."""
     work, colour = working_of(example), colour_of(example.run.config.model)
     d, ys = len(work.query), np.linspace(FIRST_Y, LAST_Y, len(example.tokens)).tolist()
@@ -122,7 +123,7 @@ def by_hand(example: Example, stage: int) -> Diagram:
     ]
     introduction = INTRODUCTION.format(task=example.task)
     sentence = _sentence(example, work, stage)
-    return Diagram("How is attention worked out?", introduction, shapes, _rows(example, work), sentence)
+    return diagram("How is attention worked out?", introduction, shapes, _rows(example, work), sentence)
 
 
 def _vector(left: float, y: float, values: Array, colour: str, places: int = 1) -> str:

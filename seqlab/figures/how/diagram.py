@@ -1,4 +1,4 @@
-"""What every diagram is, and the example that it shows."""
+"""A diagram as a figure and as a file, and the example that it shows."""
 
 import textwrap
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from html import escape
 import pandas as pd
 
 from seqlab.config import vocabulary_of
+from seqlab.figures.figure import Figure
 from seqlab.figures.how import svg
 from seqlab.probes.states import Layer, read_states
 from seqlab.runs.run import Run
@@ -16,36 +17,32 @@ from seqlab.training.examples import held_out, typed_example
 MARGIN, FOOT_SIZE = 16, 20
 
 
-@dataclass(frozen=True, eq=False)
-class Diagram:
-    question: str
-    introduction: str  # read before the picture: it explains each word that the picture uses
-    shapes: list[str]
-    rows: pd.DataFrame  # the numbers that are drawn
-    sentence: str  # computed from them
+def diagram(question: str, introduction: str, shapes: list[str], rows: pd.DataFrame, sentence: str) -> Figure:
+    """Its SVG takes the font and the text colour of the page."""
+    frame = {"viewBox": f"0 0 {svg.WIDTH} {svg.HEIGHT}", "role": "img", "aria_label": escape(sentence)}
+    return Figure(question, svg.element("svg", "".join(shapes), **frame), rows, sentence, introduction=introduction)
 
-    @property
-    def svg(self) -> str:
-        """For a page, whose font and text colour it takes."""
-        frame = {"viewBox": f"0 0 {svg.WIDTH} {svg.HEIGHT}", "role": "img", "aria_label": escape(self.sentence)}
-        return svg.element("svg", "".join(self.shapes), **frame)
 
-    def standalone(self, foot: str = "") -> str:
-        """For a file: dark ink on white, with `foot` written under the picture."""
-        lines = textwrap.wrap(foot, 140)
-        width, height = svg.WIDTH + 2 * MARGIN, svg.HEIGHT + 2 * MARGIN + 26 * len(lines)
-        paper = svg.element("rect", x=-MARGIN, y=-MARGIN, width=width, height=height, fill="white")
-        words = [svg.text(0, svg.HEIGHT + 20 + 26 * row, line, FOOT_SIZE, "start") for row, line in enumerate(lines)]
-        return svg.element(
-            "svg",
-            "".join([svg.element("title", escape(self.question)), paper, *self.shapes, *words]),
-            xmlns="http://www.w3.org/2000/svg",
-            viewBox=f"{-MARGIN} {-MARGIN} {width} {height}",
-            width=width,
-            height=height,
-            color="#1c1e26",
-            font_family="'Source Sans 3', 'Source Sans Pro', 'Liberation Sans', Arial, sans-serif",
-        )
+def standalone(figure: Figure) -> str:
+    """A diagram for a file: dark ink on white, with its question and its sentence written under it."""
+    lines = [figure.question, *textwrap.wrap(figure.sentence, 140)]
+    width, height = svg.WIDTH + 2 * MARGIN, svg.HEIGHT + 2 * MARGIN + 26 * len(lines)
+    paper = svg.element("rect", x=-MARGIN, y=-MARGIN, width=width, height=height, fill="white")
+    picture = str(figure.chart).replace("<svg", f'<svg width="{svg.WIDTH}" height="{svg.HEIGHT}" overflow="visible"', 1)
+    words = [
+        svg.text(0, svg.HEIGHT + 20 + 26 * row, line, FOOT_SIZE, "start", bold=not row)
+        for row, line in enumerate(lines)
+    ]
+    return svg.element(
+        "svg",
+        "".join([svg.element("title", escape(figure.question)), paper, picture, *words]),
+        xmlns="http://www.w3.org/2000/svg",
+        viewBox=f"{-MARGIN} {-MARGIN} {width} {height}",
+        width=width,
+        height=height,
+        color="#1c1e26",
+        font_family="'Source Sans 3', 'Source Sans Pro', 'Liberation Sans', Arial, sans-serif",
+    )
 
 
 @dataclass(frozen=True, eq=False)

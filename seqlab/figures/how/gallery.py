@@ -1,15 +1,16 @@
 """Every diagram at once, for pictures outside the app.
 
 for name, diagram in gallery(train_models(Lab())).items():
-    Path(f"{name}.svg").write_text(diagram.standalone(), encoding="utf-8")
+    Path(f"{name}.svg").write_text(standalone(diagram), encoding="utf-8")
 """
 
 from collections.abc import Mapping
 
 from seqlab.experiments import how
+from seqlab.figures.figure import Figure
 from seqlab.figures.how.both_ways import both_ways
 from seqlab.figures.how.by_hand import MIX, by_hand
-from seqlab.figures.how.diagram import Diagram, example_of
+from seqlab.figures.how.diagram import example_of
 from seqlab.figures.how.gates import choosiest_unit, gates
 from seqlab.figures.how.loop import loop
 from seqlab.figures.how.parts import PARTS, transformer
@@ -17,7 +18,7 @@ from seqlab.figures.how.two_ways import two_ways
 from seqlab.runs.setups import Setup
 
 
-def gallery(models: Mapping[Setup, how.Runs]) -> dict[str, Diagram]:
+def gallery(models: Mapping[Setup, how.Runs]) -> dict[str, Figure]:
     """Each in its fullest frame, under its name in a link: 'read', 'gates-lstm', 'transformer-decoder-norm'."""
     rnn, attending = (example_of(run, how.FIRST_SENTENCE) for run in models[how.READ])
     plain, *gated = map(example_of, models[how.RECURRENT])

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from seqlab.figures.charts import colour_of
+from seqlab.figures.figure import Figure
 from seqlab.figures.how import svg
-from seqlab.figures.how.diagram import Diagram, Example
+from seqlab.figures.how.diagram import Example, diagram
 from seqlab.models import MODELS
 from seqlab.probes.states import Layer
 from seqlab.wording import decimals
@@ -29,7 +30,7 @@ class Cell(NamedTuple):
     shares: Callable[[Values], tuple[float, float]]  # kept of the old, and let in of the candidate
 
 
-def gates(example: Example, position: int, unit: int) -> Diagram:
+def gates(example: Example, position: int, unit: int) -> Figure:
     layer = example.layers[0]
     cell = LSTM if "cell" in layer.values else GRU
     all_values = [_values(layer, at, unit) for at in layer.positions]
@@ -44,7 +45,7 @@ def gates(example: Example, position: int, unit: int) -> Diagram:
     )
     if note := MODELS[example.run.config.model].cell_note:
         introduction += f" {note}"
-    return Diagram(f"How does {cell.title} choose what to remember?", introduction, shapes, rows, sentence)
+    return diagram(f"How does {cell.title} choose what to remember?", introduction, shapes, rows, sentence)
 
 
 def choosiest_unit(example: Example) -> int:

@@ -3,8 +3,9 @@
 import pandas as pd
 
 from seqlab.figures.charts import colour_of
+from seqlab.figures.figure import Figure
 from seqlab.figures.how import svg
-from seqlab.figures.how.diagram import Diagram, Example
+from seqlab.figures.how.diagram import Example, diagram
 
 ANSWER_Y, NOTE_Y, TOKEN_Y, EQUATION_Y = 50, 148, 246, 303
 LOOP_X, FIRST_X, NOTE_WIDTH, NOTE_HEIGHT = 190, 440, 92, 62
@@ -17,7 +18,7 @@ INTRODUCTION = (
 )
 
 
-def loop(example: Example, position: int) -> Diagram:
+def loop(example: Example, position: int) -> Figure:
     """As far as `position` has been read."""
     hidden, colour = example.layers[0].values["hidden"], colour_of(example.run.config.model)
     pitch = (svg.WIDTH - FIRST_X) / len(example.tokens)
@@ -52,7 +53,7 @@ def loop(example: Example, position: int) -> Diagram:
     rows = pd.DataFrame(hidden[: position + 1]).add_prefix("h ")
     rows.insert(0, "token", example.tokens[: position + 1])
     introduction = INTRODUCTION.format(task=example.task)
-    return Diagram("What happens inside an RNN?", introduction, shapes, rows, _sentence(example, position))
+    return diagram("What happens inside an RNN?", introduction, shapes, rows, _sentence(example, position))
 
 
 def _column(example: Example, position: int, x: float, read: bool, edge: float) -> list[str]:

@@ -8,8 +8,9 @@ import pandas as pd
 
 from seqlab.config import vocabulary_of
 from seqlab.figures.charts import colour_of
+from seqlab.figures.figure import Figure
 from seqlab.figures.how import block, svg
-from seqlab.figures.how.diagram import Diagram, Example
+from seqlab.figures.how.diagram import Example, diagram
 from seqlab.probes.block import Journey, follow_token
 from seqlab.tasks import Array
 from seqlab.wording import decimals, listed
@@ -51,7 +52,7 @@ class Part(NamedTuple):
     detail: Callable[[Followed], Detail]
 
 
-def transformer(example: Example, part: str, position: int) -> Diagram:
+def transformer(example: Example, part: str, position: int) -> Figure:
     """The example's model has one layer. In an encoder-decoder, `position` is one of the decoder's."""
     followed = Followed(example, position, follow_token(example.run.model_at(None)[0], example.batch, position))
     chosen, answer = PARTS[part], (example.said[position], example.due[position])
@@ -73,7 +74,7 @@ def transformer(example: Example, part: str, position: int) -> Diagram:
         f"Each *W* and *b* holds *weights*: numbers that training has tuned. {_form(followed)} "
         f"It is reading “{' '.join(example.tokens)}”. The task: “{example.task}”"
     )
-    return Diagram("What happens to a token inside a Transformer?", introduction, shapes, detail.rows, detail.sentence)
+    return diagram("What happens to a token inside a Transformer?", introduction, shapes, detail.rows, detail.sentence)
 
 
 def _form(followed: Followed) -> str:

@@ -7,8 +7,9 @@ import pandas as pd
 import torch
 
 from seqlab.figures.charts import colour_of
+from seqlab.figures.figure import Figure
 from seqlab.figures.how import svg
-from seqlab.figures.how.diagram import Diagram, Example
+from seqlab.figures.how.diagram import Example, diagram
 from seqlab.tasks import Array
 from seqlab.wording import counted
 
@@ -17,7 +18,7 @@ TABLE_LEFT, TABLE_X, TABLE_Y, TABLE_WIDTH, TABLE_HEIGHT = 740, 1000, 174, 350, 1
 MOST_BARS = 8
 
 
-def two_ways(rnn: Example, transformer: Example, tick: int, answer: int | None = None) -> Diagram:
+def two_ways(rnn: Example, transformer: Example, tick: int, answer: int | None = None) -> Figure:
     """Both models after so many ticks. `answer` is the position of one whose path back is drawn."""
     length, weights = len(rnn.tokens), _weights(transformer)
     counts = pd.DataFrame(
@@ -55,7 +56,7 @@ def two_ways(rnn: Example, transformer: Example, tick: int, answer: int | None =
         "work that can be done at the same time."
     )
     sentence = _path_sentence(rnn, path) if path else _tick_sentence(rnn, transformer, tick, len(weights))
-    return Diagram("How does each model read?", introduction, shapes, counts, sentence)
+    return diagram("How does each model read?", introduction, shapes, counts, sentence)
 
 
 @torch.no_grad()

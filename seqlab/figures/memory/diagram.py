@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from seqlab.figures.figure import Figure
 from seqlab.figures.memory.reading import Focus, Reading
-from seqlab.figures.panel import Panel
 from seqlab.figures.tokens import tile
 from seqlab.tasks import Array
 from seqlab.wording import decimals, number
@@ -12,7 +12,7 @@ MOST_POSITIONS = 16
 MOST_STRIPES = 12
 
 
-def unrolled(focus: Focus) -> Panel:
+def unrolled(focus: Focus) -> Figure:
     layer = focus.layer
     hidden, units = layer.values["hidden"], layer.liveliest_units()[:MOST_STRIPES]
     scale = float(np.abs(hidden[np.isfinite(hidden)]).max(initial=0)) or 1.0
@@ -25,7 +25,7 @@ def unrolled(focus: Focus) -> Panel:
         f"Stripes are the hidden state of {len(units)} of {layer.width} units (orange above zero, blue below); "
         f"the number is unit {focus.unit}.{focus.window_note(MOST_POSITIONS)}"
     )
-    return Panel("What is passed from one position to the next?", html, sentence)
+    return Figure.written("What is passed from one position to the next?", html, sentence)
 
 
 def _box(focus: Focus, position: int, units: list[int], scale: float) -> str:

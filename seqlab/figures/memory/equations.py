@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from html import escape
 
+from seqlab.figures.figure import Figure
 from seqlab.figures.memory.reading import OVERFLOW, Focus
-from seqlab.figures.panel import Panel
 from seqlab.probes.states import Layer
 from seqlab.wording import decimals, percent
 
@@ -30,9 +30,9 @@ class Equation:
     result: float  # as traced, not as recomputed from the rounded numbers
 
 
-def update(focus: Focus) -> Panel:
+def update(focus: Focus) -> Figure:
     table = _filled_in(focus) if focus.layer.formulas else _in_and_out(focus)
-    return Panel(f"How does unit {focus.unit} get its new value?", table, _sentence(focus))
+    return Figure.written(f"How does unit {focus.unit} get its new value?", table, _sentence(focus))
 
 
 def equations(layer: Layer, position: int, unit: int) -> list[Equation]:

@@ -10,7 +10,6 @@ from seqlab.figures.charts.step_map import OUTLINE, StepMap
 from seqlab.figures.figure import Figure
 from seqlab.figures.memory.output import ONLY_READS
 from seqlab.figures.memory.reading import OVERFLOW, Focus
-from seqlab.figures.panel import Panel
 from seqlab.probes.states import Layer
 from seqlab.tasks import Array
 from seqlab.wording import decimals, percent
@@ -63,11 +62,11 @@ def unit_map(focus: Focus, name: str) -> Figure:
     return Figure(question, chart, rows, sentence if np.isfinite(values).all() else OVERFLOW)
 
 
-def output_map(focus: Focus) -> Figure | Panel:
+def output_map(focus: Focus) -> Figure:
     reading, words, question = focus.reading, focus.reading.words, "What would it answer at each position?"
     window = [position for position in focus.window(MOST_POSITIONS) if position >= words.first_output]
     if not window:
-        return Panel(question, "", ONLY_READS)
+        return Figure.written(question, "", ONLY_READS)
     scored = [position for position, due in enumerate(words.due) if due]
     chart: Lines | StepMap
     if reading.regression:
@@ -104,7 +103,7 @@ def _chart(focus: Focus, rows: str, value: str, domain: tuple[float, float], sch
     if focus.layer.backwards:
         columns += ", read right to left"
     upright = max(map(len, _column_names(focus))) > 1
-    return StepMap(Heatmap(columns, rows, value, domain, scheme, ".3~g", label_size=11, upright=upright))
+    return StepMap(Heatmap(columns, rows, value, domain, scheme, ".3~g", label_size=12, upright=upright))
 
 
 def _column_names(focus: Focus) -> list[str]:

@@ -7,7 +7,6 @@ from seqlab.figures.charts import Axis
 from seqlab.figures.charts.bars import Bars
 from seqlab.figures.figure import Figure
 from seqlab.figures.memory.reading import OVERFLOW, Reading
-from seqlab.figures.panel import Panel
 from seqlab.wording import decimals, percent
 
 COLOUR = "#2f7de1"
@@ -16,13 +15,13 @@ MOST_LETTERS = 30  # in all the answers; more do not fit side by side under the 
 ONLY_READS = "Nothing yet: the encoder only reads the question. Choose a decoder layer to see the answers."
 
 
-def output(reading: Reading, position: int) -> Figure | Panel:
+def output(reading: Reading, position: int) -> Figure:
     question, words = "What would it answer here?", reading.words
     outputs, said, due = reading.outputs[position], words.said[position], words.due[position]
     if position < words.first_output:
-        return Panel(question, "", ONLY_READS)
+        return Figure.written(question, "", ONLY_READS)
     if not np.isfinite(outputs).all():
-        return Panel(question, "", OVERFLOW)
+        return Figure.written(question, "", OVERFLOW)
 
     if reading.regression:
         right = float(next(filter(None, words.due)))

@@ -8,7 +8,6 @@ from seqlab.figures.attention import Head, Reading, silencing
 from seqlab.figures.charts import Axis
 from seqlab.figures.charts.bars import Bars
 from seqlab.figures.figure import Figure
-from seqlab.figures.panel import Panel
 from seqlab.figures.pretrained.reading import COLOUR, from_zero, marks_of, place_of
 from seqlab.figures.tokens import tile
 from seqlab.pretrained.network import Place
@@ -23,7 +22,7 @@ CLEAR_CHANGE = 0.05  # as a share of the guess's probability
 GuessWithout = Callable[[frozenset[Place], bool], tuple[float, Guess]]  # (heads off, whether it can wait)
 
 
-def tokens(source: Source, seen: Seen) -> Panel:
+def tokens(source: Source, seen: Seen) -> Figure:
     marks = marks_of(seen)
 
     def column(position: int) -> str:
@@ -49,7 +48,7 @@ def tokens(source: Source, seen: Seen) -> Panel:
         sentence += f" The first {END} is BERT's [SEP] between the two texts of a pair." * (len(marks) > 2)
         sentence += " The guess is made at the blank, in blue." * bool(seen.guesses)
     html = f'<div class="keys">{"".join(map(column, range(len(seen.names))))}</div>'
-    return Panel(f"What does {source.title} read?", html, sentence)
+    return Figure.written(f"What does {source.title} read?", html, sentence)
 
 
 def guesses(source: Source, seen: Seen) -> Figure:

@@ -1,63 +1,109 @@
 """Accuracy against distance is three experiments: trained afresh at each, answer by answer, and retested."""
 
-from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from statistics import median
 
 import numpy as np
+import pandas as pd
 
-from seqlab.config import RunConfig, baseline_of, values_of
-from seqlab.experiments.results import REACHED, Results
+from seqlab.config import RunConfig, baseline_of
+from seqlab.experiments.results import REACHED, Results, score_of
 from seqlab.figures import distance
 from seqlab.figures.charts import Axis, Lines, strokes
 from seqlab.figures.figure import Figure
 from seqlab.figures.lag import WAITING, lag_note
 from seqlab.figures.race.curves import Curves, Row, baseline_levels, line_rows, score_axis
+from seqlab.figures.race.notes import lacks_positions
 from seqlab.probes import snapshots
 from seqlab.runs.setups import Entrant
 from seqlab.tasks import TASKS
 from seqlab.training.examples import can_be_solved, held_out, held_out_words
+from seqlab.training.pairings import recurs
 from seqlab.training.scoring import objective_of
-from seqlab.wording import each, listed, percent, they
+from seqlab.wording import counted, each, listed, percent, the, they
 
+QUESTION = "Does distance hurt?"
 CLEAR_FALL = 0.12  # between two answers' shares solved; three times the noise of a difference on 256 examples
 MOST_DOTTED = 32  # distances
+RETESTED_UP_TO = 2  # times the trained length
+METHOD = "Each point is a model trained afresh at that length."
+# Measured by benchmarks/check_climb.py.
+WHY_IT_CLIMBS = "first inputs enter an empty state and are kept best"
 
 
 def views_of(config: RunConfig) -> list[str]:
     """The experiments that suit the task, the most telling first."""
     if objective_of(config).by_loss or not TASKS[config.task].other_lengths:
         return ["answers"]
-    return ["trained", "retest"] if snapshots.is_retested(config) else ["answers", "trained", "retest"]
+    return ["trained", "retest"] if snapshots.is_retested(config) else ["trained", "answers", "retest"]
 
 
-def of_one_race(results: Results) -> Figure:
-    """What can be said without training at other lengths."""
-    return answer_by_answer(results, None) if views_of(results.config)[0] == "answers" else retested(results)
+@dataclass(frozen=True)
+class Curve:
+    """A race's finished runs at several lengths. Its grid also has the lengths that are still to come."""
+
+    results: Results
+    complete: bool = True
+
+    @cached_property
+    def figure(self) -> Figure:
+        """Drawn once, for all the frames of a film."""
+        figure = distance.by_length(self.results, single_seeds=False)
+        return replace(figure, question=QUESTION, sentence=self._sentence(figure.sentence))
+
+    def _sentence(self, where_they_fail: str) -> str:
+        results, setup = self.results, self.results.grid.setup
+        if len({cell.length for cell in results.cells}) < 2:
+            return METHOD if not self.complete else f"{where_they_fail} Move the slider to add more points."
+        if not can_be_solved(results.config):
+            return _too_few(results.config)
+        # One that lacks positions fails for that reason, as a note under the race says.
+        fair = results.only([one for one in results.grid.entrants if not lacks_positions(setup.config(one))])
+        if fair.cells and len(fair.cells) < len(results.cells):
+            where_they_fail = distance.by_length(fair, single_seeds=False).sentence
+        failures = distance.first_failures(fair)
+        diverged = {cell.entrant for cell, run in results.cells.items() if run.state.diverged}
+        if any(at not in (None, min(fair.medians(one))) for one, at in failures.items() if one not in diverged):
+            verdict = "Yes." if self.complete else "So far, yes."
+        else:
+            verdict = "Not clearly." if any(failures.values()) or not failures else "Not so far."
+        return f"{verdict} {where_they_fail}{self._medians()}"
+
+    def _medians(self) -> str:
+        cells, entrants = self.results.cells, self.results.grid.entrants
+        seeds = {entrant: len({cell.seed for cell in cells if cell.entrant == entrant}) for entrant in entrants}
+        several = [entrant.label for entrant, count in seeds.items() if count > 1]
+        if not several:
+            return ""
+        whose = "Each line" if len(several) == len(seeds) else f"For {the(several)}, the line"
+        return f" {whose} is the median of {max(seeds.values())} seeds."
 
 
-def trained_at_each(results: Results) -> Figure:
-    """`results` holds the race at several lengths."""
-    figure = distance.by_length(results, single_seeds=False)
-    failures, waiting = distance.first_failures(results), sum(not run.finished for run in results.cells.values())
-    if results.scores.empty:
-        sentence = "Each length adds a point when its training has finished. Shorter ones train by themselves."
-    elif any(run.state.diverged for run in results.race.values()):
-        sentence = "Training diverged, and that is drawn at 0%. Such a point says nothing about distance."
-    elif waiting:
-        sentence = f"{waiting} of {len(results.cells)} runs have not finished. Their rings show how far they have come."
-        if results.race_is_over:
-            sentence = f"The race is over, but it takes other lengths to tell. {sentence}"
-    elif not can_be_solved(results.config):
-        sentence = _too_few(results.config)
-    elif len(results.grid.lengths) == 1:
-        sentence = f"{figure.sentence} Drag the slider to add more points."
-    elif any(length not in (None, min(results.medians(one))) for one, length in failures.items()):
-        sentence = f"Yes. {figure.sentence}"
-    else:
-        sentence = f"{'Not clearly' if any(failures.values()) else 'Not so far'}. {figure.sentence}"
-    return replace(figure, question="Does distance hurt?", sentence=sentence)
+def trained_at_each(curve: Curve, race: Results | None = None) -> Figure:
+    """The `race` on show marks its length. Its runs are rings there, unless they are part of the curve."""
+    figure = curve.figure
+    if race is None or not isinstance(figure.chart, Lines):
+        return figure
+    length, objective = race.config.length, objective_of(race.config)
+    rows: list[dict[str, object]] = [{"role": "mark", "series": "this race", "x": length}]
+    drawn = {(cell.entrant, cell.length): run.config.steps for cell, run in curve.results.cells.items()}
+    for entrant, run in race.race.items():
+        if run.log.evaluations and not (run.finished and drawn.get((entrant, length)) == run.config.steps):
+            share = objective.share_solved(score_of(run), baseline_of(run.config))
+            note = f"at step {run.log.evaluations[-1].step:,}"
+            rows.append({"role": "dot", "series": entrant.label, "x": length, "y": share, "hollow": True, "note": note})
+    sentence = figure.sentence
+    if (steps := max(drawn.values(), default=race.config.steps)) != race.config.steps:
+        sentence += f" That is after {counted(steps, 'step')}, until every length has trained on."
+    elif len(rows) > 1:
+        sentence += " Rings: this race, not yet finished."
+    elif not curve.complete and race.race_is_over:
+        sentence += " More lengths are training."
+    chart = replace(figure.chart, layers=(*figure.chart.layers, "mark"))
+    return replace(
+        figure, chart=chart, rows=pd.concat([figure.rows, pd.DataFrame(rows)], ignore_index=True), sentence=sentence
+    )
 
 
 def answer_by_answer(results: Results, previous: Results | None) -> Figure:
@@ -78,34 +124,36 @@ def answer_by_answer(results: Results, previous: Results | None) -> Figure:
 
 
 def _by_distance(results: Results) -> Curves:
-    """The median over the seeds that did not diverge."""
-    curves = {}
+    """The median over the seeds. One that diverged counts as guessing, unless all did: then there is no curve."""
+    curves, guess = {}, baseline_of(results.config)
     for entrant in results.race:
-        last = [
-            run.log.evaluations[-1].by_distance
-            for run in results.seeds_of(entrant)
-            if run.log.evaluations and not run.state.diverged
-        ]
-        if last:
-            distances = sorted({distance for one in last for distance in one})
-            curves[entrant] = {float(far): median(one[far] for one in last if far in one) for far in distances}
+        runs = [run for run in results.seeds_of(entrant) if run.log.evaluations]
+        sound = [run.log.evaluations[-1].by_distance for run in runs if not run.state.diverged]
+        guesses = [] if objective_of(results.config).by_loss else [guess] * (len(runs) - len(sound))
+        if sound:
+            curves[entrant] = {
+                float(far): median([*(one[far] for one in sound if far in one), *guesses])
+                for far in sorted({distance for one in sound for distance in one})
+            }
     return curves
 
 
-def falls(results: Results) -> dict[Entrant, tuple[float, float]]:
-    """Each model's share solved on the nearest answers, and on those at its worst distance."""
+def _shares(results: Results) -> dict[Entrant, list[float]]:
+    """Each model's share solved, from the nearest answers to the farthest."""
     objective, guess = objective_of(results.config), baseline_of(results.config)
-    shares = {
-        one: [objective.share_solved(score, guess) for score in curve.values()]
-        for one, curve in _by_distance(results).items()
-    }
-    return {entrant: (own[0], min(own)) for entrant, own in shares.items()}
+    curves = _by_distance(results)
+    return {one: [objective.share_solved(score, guess) for score in curve.values()] for one, curve in curves.items()}
 
 
-def _recovers(results: Results, curve: Mapping[float, float]) -> bool:
-    objective, guess = objective_of(results.config), baseline_of(results.config)
-    shares = [objective.share_solved(score, guess) for score in curve.values()]
-    return shares[-1] - min(shares) >= CLEAR_FALL
+def hurt_by_distance(results: Results) -> list[Entrant]:
+    """Those that do clearly worse somewhere than on the nearest answers, and not better at the far end."""
+    return [
+        entrant
+        for entrant, own in _shares(results).items()
+        if own[0] - min(own) >= CLEAR_FALL
+        and own[-1] - own[0] < CLEAR_FALL
+        and not lacks_positions(results.race[entrant].config)
+    ]
 
 
 def _answers_sentence(results: Results, curves: Curves) -> str:
@@ -113,25 +161,35 @@ def _answers_sentence(results: Results, curves: Curves) -> str:
         return "Too early to say: the models have not trained yet."
     if not can_be_solved(results.config):
         return _too_few(results.config)
-    objective, ends = objective_of(results.config), falls(results)
-    hurt = [entrant for entrant, (near, worst) in ends.items() if near - worst >= CLEAR_FALL]
-    steady = [one.label for one, (_, worst) in ends.items() if one not in hurt and worst >= REACHED]
-    weak = [one.label for one, (_, worst) in ends.items() if one not in hurt and worst < REACHED]
+    objective, shares, hurt = objective_of(results.config), _shares(results), hurt_by_distance(results)
+    steady = [one.label for one, own in shares.items() if one not in hurt and min(own) >= REACHED]
+    weak = [one.label for one, own in shares.items() if one not in hurt and min(own) < REACHED]
     parts = []
     if hurt:
         worst = listed([objective.written(curves[one][objective.worst(curves[one])]) for one in hurt])
         verb = ("worsens", "worsen") if objective.regression else ("falls", "fall")
         yes = "Yes." if results.race_is_over else "So far, yes."
         parts.append(f"{yes} At worst, {they([one.label for one in hurt], *verb).replace('The', 'the', 1)} to {worst}.")
-        if recovered := [one.label for one in hurt if _recovers(results, curves[one])]:
-            parts.append(f"{they(recovered, 'recovers', 'recover')} only at the far end.")
+        parts += _climbs(results, [one for one in hurt if shares[one][-1] - min(shares[one]) >= CLEAR_FALL])
     else:
         parts.append("Not clearly." if weak else "No.")
     if steady:
         parts.append(f"{they(steady, 'stays', 'stay')} above {percent(REACHED)} at every distance.")
     if weak:
-        parts.append(f"{they(weak, 'makes', 'make')} errors at any distance.")
+        parts.append(f"{they(weak, 'makes', 'make')} errors, near or far.")
     return " ".join(parts)
+
+
+def _climbs(results: Results, climbing: list[Entrant]) -> list[str]:
+    """Half-way through training, a climb can be noise. The cause is known only for recurrent models on reversal."""
+    if not climbing or not results.race_is_over:
+        return []
+    batch = held_out(results.config)
+    farthest = np.argwhere(batch.scored & (batch.distance == batch.distance.max()))[0, 1]
+    needs_the_first = farthest == batch.distance.max() and not TASKS[results.config.task].default_data
+    is_known = needs_the_first and all(recurs(results.race[one].config) for one in climbing)
+    climb = f"{they([one.label for one in climbing], 'climbs', 'climb')} again at the far end"
+    return [f"{climb}: {WHY_IT_CLIMBS}." if is_known else f"{climb}."]
 
 
 def _too_few(config: RunConfig) -> str:
@@ -148,36 +206,5 @@ def _context_sentence(curves: Curves) -> str:
 
 
 def retested(results: Results, lengths: tuple[int, ...] = ()) -> Figure:
-    config, objective = results.config, objective_of(results.config)
-    lengths = lengths or snapshots.retest_lengths(config)
-    probed, curves = results.probe(snapshots.retests, lengths), {}
-    trained_at = int(held_out(config).distance.max())
-    for entrant, (step, found) in probed.items():
-        own = next(one for one in results.race[entrant].log.evaluations if one.step == step).scores[objective.main]
-        curves[entrant] = dict(sorted((found | {trained_at: own}).items()))
-    mark = "trained up to here" if values_of(config)["mixed_lengths"] else "trained here"
-    chance = TASKS[config.task].wording.chance
-    rows = line_rows(curves, {}, ("level", chance, None, baseline_of(config)), ("mark", mark, trained_at, None))
-    end = max(trained_at, int(held_out(config, max(lengths), 1).distance.max()))
-    x = Axis("Farthest distance in the test", ",d", domain=(0, end), whole=True)
-    chart = Lines(x, score_axis(config), strokes(results.grid.entrants), points=True)
-    lag = lag_note(results, {entrant: one.step for entrant, one in probed.items()})
-    sentence = _retest_sentence(config, curves, trained_at) + lag if curves else WAITING
-    return Figure("Does it work at other lengths?", chart, rows, sentence)
-
-
-def _retest_sentence(config: RunConfig, curves: Curves, trained_at: int) -> str:
-    if not can_be_solved(config):
-        return _too_few(config)
-    objective, groups = objective_of(config), defaultdict(list)
-    for entrant, curve in curves.items():
-        passed = {far for far, score in curve.items() if objective.share_solved(score, baseline_of(config)) >= REACHED}
-        if trained_at not in passed:
-            verdict = "has", "have", "not learned even the trained length"
-        elif len(passed) == len(curve):
-            verdict = "works", "work", "at every length tried"
-        else:
-            verdict = "works", "work", "at some other lengths" if len(passed) > 1 else "only at the trained length"
-        groups[verdict].append(entrant.label)
-    ordered = sorted(groups.items(), key=lambda group: group[0][0] == "has")
-    return " ".join(f"{they(labels, one, several)} {rest}." for (one, several, rest), labels in ordered)
+    lengths = lengths or snapshots.retest_lengths(results.config, RETESTED_UP_TO * results.config.length)
+    return distance.by_length(results.retested(lengths), single_seeds=False)

@@ -1,6 +1,6 @@
 """A race in numbers and in answers, as HTML tables."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from html import escape
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from seqlab.config import vocabulary_of
 from seqlab.experiments.results import Results
-from seqlab.figures.charts import Stroke, strokes
+from seqlab.figures.charts import strokes
 from seqlab.figures.legend import swatch
 from seqlab.figures.tokens import question_and_answer, tile, tiles
 from seqlab.runs.run import Run
@@ -20,7 +20,6 @@ from seqlab.wording import percent, precise
 
 FAIR_SPREAD = 1.1
 DETAILS = ("tokens_per_second", "kernel")
-MOST_ON_A_CARD, MOST_WORDS_ON_A_CARD = 24, 8  # answers
 CLOSE_ENOUGH = 0.04  # for an answer that is a number; the customary limit for the adding problem
 
 # Key of the summary -> heading and spelling.
@@ -78,37 +77,13 @@ def answers(results: Results, example: Batch) -> str:
     asked, truth = question_and_answer(example, vocabulary_of(results.config))
     rows = [("Input", "", tiles(asked)), ("Right answer", "", tiles(truth, "answer"))]
     for entrant, run in results.race.items():
-        verdict, marked = _answer(run, example)
+        verdict, marked = answer_of(run, example)
         rows.append((entrant.label, verdict, "".join(marked)))
     lines = [f'<tr><th>{escape(name)}</th><td class="note">{note}</td><td>{row}</td></tr>' for name, note, row in rows]
     return f'<div class="scrolls"><table class="answers">{"".join(lines)}</table></div>'
 
 
-def cards(results: Results, example: Batch, notes: Mapping[Stroke, str]) -> str:
-    """The legend, with the start of each model's answer under its name. `notes` has a stroke for every entrant."""
-    runs, parts = {entrant.label: run for entrant, run in results.race.items()}, []
-    has_words = vocabulary_of(results.config).has_words
-    most = MOST_WORDS_ON_A_CARD if has_words else MOST_ON_A_CARD
-    for stroke, note in notes.items():
-        score = _overall(runs[stroke.label]) if stroke.label in runs else ""
-        score = f":{score}" if score and stroke.label[-1].isdigit() else score  # "heads 1 99%" would read as 199%
-        name = f'{swatch(stroke)}<b>{escape(stroke.label)}{score}</b> <span class="note step">{escape(note)}</span>'
-        verdict, marked = _answer(runs[stroke.label], example) if stroke.label in runs else ("", [])
-        shown = "".join(marked[:most]) + ("…" if len(marked) > most else "")
-        is_long = not has_words and len(marked) > most / 2
-        verdict = "" if is_long else f'<span class="note">{verdict}</span>'
-        answer = f'<div class="said{" long" if is_long else ""}">{shown}{verdict}</div>'
-        parts.append(f"<div><div>{name}</div>{answer}</div>")
-    return f'<div class="legend cards{" words" if has_words else ""}">{"".join(parts)}</div>'
-
-
-def _overall(run: Run) -> str:
-    """One example can flatter a weak model, so its accuracy on all of them stands beside it."""
-    last = run.log.evaluations[-1].scores if run.log.evaluations and not run.state.diverged else {}
-    return f" {percent(last['accuracy'])}" if "accuracy" in last and not objective_of(run.config).by_loss else ""
-
-
-def _answer(run: Run, example: Batch) -> tuple[str, list[str]]:
+def answer_of(run: Run, example: Batch) -> tuple[str, list[str]]:
     """How it did, and a tile for each answer, with the errors marked."""
     if run.state.diverged:
         return "no answer", []
@@ -117,6 +92,8 @@ def _answer(run: Run, example: Batch) -> tuple[str, list[str]]:
     if asked != example.inputs.tobytes():
         asked, given = run.drawn["answer"] = example.inputs.tobytes(), predict(run.model, example)[0]
     _, truth = question_and_answer(example, vocabulary)
+    if not run.state.step:  # red would call it a fault, when it has had no chance to learn
+        return "a guess", [tile(name) for name in filter(None, answer_names(given, scored, vocabulary))]
     errors = np.abs(given - example.targets[0])[scored]
     wrong, names = ~(errors <= CLOSE_ENOUGH), filter(None, answer_names(given, scored, vocabulary))
     marked = [

@@ -5,7 +5,7 @@ from dataclasses import replace
 from statistics import median
 
 from seqlab.config import baseline_of, shape_of
-from seqlab.experiments.results import Results
+from seqlab.experiments.results import Results, score_of
 from seqlab.figures.charts import Axis, Lines, line_table, strokes
 from seqlab.figures.figure import Figure
 from seqlab.figures.lag import WAITING
@@ -48,6 +48,8 @@ def training_speed(results: Results, previous: Results | None, loss: bool, secon
     sentence = _against_baselines(results) if compared else _fastest(results)
     opening = TASKS[config.task].wording.shortcut
     sentence += "".join(f" {opening} {name} scores {percent(score)}." for name, score in shortcuts_of(config).items())
+    if (seeds := max(len(results.seeds_of(entrant)) for entrant in results.race)) > 1:
+        sentence += f" (Median of {seeds} seeds.)"
     return Figure("Who learns fastest?", chart, table, sentence)
 
 
@@ -68,6 +70,11 @@ def _over_seeds(runs: list[Run], score: str, seconds: bool) -> list[tuple[float,
     for step in sorted({step for history in histories for step in history if step <= last_step}):
         latest = [history.get(step, before) for history, before in zip(histories, latest, strict=True)]
         scores = [found.scores[score] for found in latest]
+        if len(runs) > 1 and score != "loss":  # a seed that has diverged counts as guessing
+            lost = [bool(run.state.diverged) and step >= run.state.step for run in runs if run.log.evaluations]
+            scores = [
+                baseline_of(runs[0].config) if is_lost else one for one, is_lost in zip(scores, lost, strict=True)
+            ]
         taken = median(found.seconds * step / found.step if found.step else 0 for found in latest)
         points.append((taken if seconds else step, median(scores), min(scores), max(scores)))
     return points
@@ -125,9 +132,10 @@ def _fallen_back(results: Results, entrant: Entrant) -> str:
 def _leader(results: Results) -> str:
     objective = objective_of(results.config)
     scores = {
-        entrant.label: median(run.log.evaluations[-1].scores[objective.main] for run in sound)
+        entrant.label: median(map(score_of, runs))
         for entrant in results.race
-        if (sound := [run for run in results.seeds_of(entrant) if run.log.evaluations and not run.state.diverged])
+        if (runs := [run for run in results.seeds_of(entrant) if run.log.evaluations])
+        and not all(run.state.diverged for run in runs)
     }
     if not scores:
         return "Every model diverged." if all(run.state.diverged for run in results.race.values()) else WAITING

@@ -1,28 +1,24 @@
-"""Each view's controls, and the diagram that they choose."""
+"""Each view's controls, and the film that they choose."""
 
 from collections.abc import Mapping
 
 import streamlit as st
 
 from seqlab.experiments import how
-from seqlab.figures.how.both_ways import both_ways
-from seqlab.figures.how.by_hand import MIX, by_hand, working_of
+from seqlab.figures.how import films
+from seqlab.figures.how.by_hand import working_of
 from seqlab.figures.how.diagram import example_of
-from seqlab.figures.how.gates import choosiest_unit, gates
-from seqlab.figures.how.loop import loop
-from seqlab.figures.how.parts import PARTS, transformer
-from seqlab.figures.how.two_ways import two_ways
+from seqlab.figures.how.gates import choosiest_unit
+from seqlab.figures.how.parts import PARTS
 from seqlab.models import MODELS
 from seqlab.ui import links
 from seqlab.ui.how.frame import Deeper, Shown
-from seqlab.ui.how.stepper import stepper
 
 CELL, PART, FORM = (links.Parameter(name, "How it works") for name in ("cell", "part", "form"))
 ATTENTION_VIEWS = {"positions": "positions", "heads": "off"}  # the view that goes deeper into a part
 
 
-def reading(key: str, runs: how.Runs) -> Shown:
-    buttons = st.container(horizontal=True, width="content")
+def reading(runs: how.Runs) -> Shown:
     examples = {sentence: example_of(runs[0], sentence) for sentence in how.SENTENCES}
     st.markdown("Tokens", width="content")
     sentence = st.select_slider(
@@ -44,23 +40,19 @@ def reading(key: str, runs: how.Runs) -> Shown:
         key="how-path",
         label_visibility="collapsed",
     )
-    with buttons:
-        tick = stepper(key, last=len(rnn.tokens))
-    diagram = two_ways(rnn, attending, tick, None if chosen is None else rnn.asked[chosen])
-    return diagram, [Deeper("See how these two models learned", "Race"), Deeper("Time longer sequences", "Cost")]
+    film = films.reading(rnn, attending, None if chosen is None else rnn.asked[chosen])
+    return film, [Deeper("See how these two models learned", "Race"), Deeper("Time longer sequences", "Cost")]
 
 
-def inside_the_rnn(key: str, runs: how.Runs) -> Shown:
+def inside_the_rnn(runs: how.Runs) -> Shown:
     example, entrant = example_of(runs[0]), how.RECURRENT.entrants[0]
-    last = len(example.tokens) - 1
     deeper = Deeper("Follow this RNN's arithmetic", "Memory", {"view": "steps", "model": str(entrant)})
-    return loop(example, stepper(key, last, start=last)), [deeper]
+    return films.inside_the_rnn(example), [deeper]
 
 
-def gated_cells(key: str, runs: how.Runs) -> Shown:
+def gated_cells(runs: how.Runs) -> Shown:
     cell = _switch("Cell", CELL, {name: MODELS[name].title for name in how.CELLS})
     example = example_of(runs[1 + how.CELLS.index(cell)])
-    position = stepper(key, len(example.tokens) - 1)
     choosiest = choosiest_unit(example)
     unit = st.selectbox(
         "Unit",
@@ -72,18 +64,17 @@ def gated_cells(key: str, runs: how.Runs) -> Shown:
         width=230,
     )
     deeper = Deeper("See the gates of all units", "Memory", {"view": "gates", "model": cell})
-    return gates(example, position, unit), [deeper]
+    return films.gated_cell(example, unit), [deeper]
 
 
-def bidirectional(key: str, runs: how.Runs) -> Shown:
+def bidirectional(runs: how.Runs) -> Shown:
     one_way, two_way = map(example_of, runs)
-    position = two_way.asked[stepper(key, len(two_way.asked) - 1, start=len(two_way.asked) // 2)]
     view = {"view": "steps", "model": str(how.BOTH_WAYS.entrants[1])}
     deeper = [Deeper("Follow both notes", "Memory", view), Deeper("Compare the two on many examples", "Race")]
-    return both_ways(one_way, two_way, position), deeper
+    return films.bidirectional(one_way, two_way), deeper
 
 
-def inside_the_transformer(key: str, runs: how.Runs) -> Shown:
+def inside_the_transformer(runs: how.Runs) -> Shown:
     part = _switch("Part", PART, {name: part.label for name, part in PARTS.items()})
     form = how.FORMS.index(_switch("Form", FORM, {name: name.capitalize() for name in how.FORMS}))
     example, entrant = example_of(runs[form]), how.TRANSFORMERS.entrants[form]
@@ -101,13 +92,13 @@ def inside_the_transformer(key: str, runs: how.Runs) -> Shown:
     deeper = [Deeper("See this model's attention", "Attention", view | {"view": "heads"})]
     if part in ATTENTION_VIEWS:
         deeper.append(Deeper(f"More on {part}", "Attention", view | {"view": ATTENTION_VIEWS[part]}))
-    return transformer(example, part, position), deeper
+    return films.inside_the_transformer(example, part, position), deeper
 
 
-def attention_by_hand(key: str, runs: how.Runs) -> Shown:
+def attention_by_hand(runs: how.Runs) -> Shown:
     example = example_of(runs[0])
     view = {"view": "query", "head": f"1.{working_of(example).head + 1}"}
-    return by_hand(example, stepper(key, MIX, start=MIX)), [Deeper("Try any query of this model", "Attention", view)]
+    return films.attention_by_hand(example), [Deeper("Try any query of this model", "Attention", view)]
 
 
 def _switch(label: str, parameter: links.Parameter, labels: Mapping[str, str]) -> str:

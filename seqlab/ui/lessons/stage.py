@@ -10,12 +10,11 @@ from seqlab.runs.server import shared_server
 from seqlab.ui import links, session
 from seqlab.ui.example_box import choose_example
 from seqlab.ui.experiment import open_race
-from seqlab.ui.race.panels import enlarged_panel, panels
-from seqlab.ui.shell import live, run_embedded
-from seqlab.ui.status import about, legend, notices, scored_together
+from seqlab.ui.race.screen import show_race
+from seqlab.ui.shell import run_embedded
+from seqlab.ui.status import scored_together
 from seqlab.ui.text import plain
 from seqlab.ui.visitor import current_visitor, this_tab, watch
-from seqlab.ui.widgets import describe_exports
 
 # The views that are a single chart, and fit beside the text.
 NARROW = {"Race": ("panel", None), "Memory": ("view", "change"), "Gradients": ("view", "distance")}
@@ -72,13 +71,4 @@ def _panels(race: Race) -> None:
     """Only the Race page's panels: the rest of that page is controls and tables."""
     with st.container(key="lesson-example"):
         example = choose_example(scored_together(race.results).config)
-
-    def draw() -> None:
-        results = race.results
-        describe_exports(about(race))
-        if not enlarged_panel():
-            st.html(legend(race))
-        panels(race, scored_together(results), example)
-        notices(race, results, with_surprises=False)
-
-    live(race, draw)
+    show_race(race, example, in_a_lesson=True)

@@ -16,7 +16,9 @@ from seqlab.runs.setups import MOST_ENTRANTS, Entrant, Setup, shared_settings
 from seqlab.runs.sites import site_for
 from seqlab.tasks import TASKS
 from seqlab.ui import links, session
+from seqlab.ui.race.screen import PACE_KEY, step_on_screen, wants_slow_motion
 from seqlab.ui.race.variants import variant_form
+from seqlab.ui.status import OWN_DEFAULTS
 from seqlab.ui.text import plain
 from seqlab.ui.widgets import bound, setting_widget
 from seqlab.wording import counted
@@ -36,70 +38,84 @@ ADVANCED = (
     "kernels",
     "mixed_lengths",
 )
-OWN_DEFAULTS = ("layers", "lr", "width")  # empty means that each model takes its own
 
 
 def controls(race: Race) -> None:
-    task, length, models = st.columns([1.35, 2.7, 3.6], gap="medium")
+    SEEDS.number("race-seeds", 1, 1, MOST_SEEDS)
+    race.surround(seeds=st.session_state["race-seeds"])
+    row = st.container(key="race-controls")
+    task, length, models, buttons = row.columns([1.25, 2.65, 3.25, 2.4], vertical_alignment="bottom")
     with task:
         _task_menu(race)
     with length:
-        setting, value = shared_settings(race.setup.task)["length"], race.setup.value("length")
-        stops = sorted({value, *(stop for stop in LENGTHS if stop >= setting.low)})  # any other comes from Advanced
-        unit = TASKS[race.setup.task].wording.length_unit
-        st.select_slider(
-            setting.label,
-            stops,
-            format_func=partial(counted, noun=unit) if unit else str,
-            help=setting.help,
-            **bound("length", value, partial(_set, race, "length")),
-        )
+        _length_slider(race)
     with models:
         _model_menu(race)
+    with buttons, st.container(horizontal=True, gap="xsmall", horizontal_alignment="right", wrap=False, key="buttons"):
+        _buttons(race)
+        more = st.popover("More", key="more", on_change="rerun")
+    if more.open:
+        with more:
+            _more(race)
 
 
-def buttons(race: Race) -> None:
-    seeds = SEEDS.number("race-seeds", 1, 1, MOST_SEEDS)
-    race.surround(seeds=st.session_state["race-seeds"])
+def _length_slider(race: Race) -> None:
+    setting, value = shared_settings(race.setup.task)["length"], race.setup.value("length")
+    stops = sorted({value, *(stop for stop in LENGTHS if stop >= setting.low)})  # any other comes from More
+    unit = TASKS[race.setup.task].wording.length_unit
+    widget = bound("length", value, partial(_set, race, "length"), has_default=True)
+    st.select_slider(setting.label, stops, value, partial(counted, noun=unit) if unit else str, **widget)
 
-    def button(label: str, icon: str, action: Callable[[], object], help: str | None = None, **look: Any) -> None:
-        def press() -> None:
-            session.clear_complaints()
-            action()
 
-        st.button(label, icon=f":material/{icon}:", on_click=press, help=help, **look)
+def _button(label: str, action: Callable[[], object], **look: Any) -> None:
+    def press() -> None:
+        session.clear_complaints()
+        action()
+
+    st.button(label, key=label.lower().replace(" ", "-"), on_click=press, **look)
+
+
+def _buttons(race: Race) -> None:
+    slowly, first = wants_slow_motion(), {"width": 100, "disabled": not race.runs}
+    if race.training:
+        _button("Pause", lambda: race.pause(step_on_screen()), icon=":material/pause:", **first)
+    elif race.finished:
+        _button("Rerun", partial(race.rerun, slowly), icon=":material/replay:", **first)
+    else:
+        _button("Train", partial(race.train, slowly), icon=":material/play_arrow:", type="primary", **first)
+    _button("Step", race.step, disabled=not race.runs or race.finished)
+    _button("Reset", race.reset, disabled=not race.runs)
+
+
+def _more(race: Race) -> None:
+    added, slowly = TASKS[race.setup.task].steps, wants_slow_motion()
 
     def train_longer() -> None:
-        steps = min(race.setup.value("steps") + more, shared_settings(race.setup.task)["steps"].high)
+        shown = race.runs
+        steps = min(race.setup.value("steps") + added, shared_settings(race.setup.task)["steps"].high)
         if session.apply(race, race.setup.with_value("steps", steps).with_value("stop_at", None)):
-            race.train()
+            race.train(slowly, start=max((run.state.step for run in shown.values()), default=0))
+            st.session_state["more"] = False
 
-    more, training = TASKS[race.setup.task].steps, race.training or race.surrounding
-    idle = not race.runs or all(hold.run.finished for hold in (*race.contest, *race.around.holds.values()))
-    with st.container(horizontal=True, gap="xsmall", vertical_alignment="center", key="buttons"):
-        if race.reused and idle:
-            button(
-                "Rerun", "play_arrow", race.rerun, "It was trained earlier. Train it again, for all to see.", width=110
-            )
-        else:
-            button("Train", "play_arrow", race.train, type="primary", disabled=training or idle, width=110)
-        button("Pause", "pause", race.pause, disabled=not training)
-        button("Step", "skip_next", race.step, "A few steps.", disabled=not race.runs or race.finished)
-        button("Reset", "replay", race.reset, "To the same first weights.", disabled=not race.runs)
-        button("Train longer", "more_time", train_longer, f"Add {more:,} steps.", disabled=not race.started)
+    def set_pace(slow: bool) -> None:
+        st.session_state[PACE_KEY] = "slow" if slow else "full"
+
+    with st.container(horizontal=True, vertical_alignment="center", width=560, key="more-switches"):
+        _button("Train longer", train_longer, help=f"Add {added:,} steps.", disabled=not race.started)
         st.selectbox(
             "Seeds",
             range(1, MOST_SEEDS + 1),
             format_func=lambda count: counted(count, "seed"),
             label_visibility="collapsed",
             width=110,
-            **seeds,
+            **bound("seeds-menu", race.around.seeds, partial(st.session_state.__setitem__, "race-seeds")),
         )
+        st.toggle("Slow motion", **bound("slow-motion", slowly, set_pace))
         _start_switch(race)
-        with st.popover("Advanced", key="advanced"):
-            _advanced(race)
-        with st.popover("Variant", key="variant"):
-            variant_form(race)
+    with st.expander("Advanced", key="advanced"):
+        _advanced(race)
+    with st.expander("Variant", key="variant"):
+        variant_form(race)
 
 
 def offer_default_models(race: Race) -> None:
@@ -133,10 +149,8 @@ def _task_menu(race: Race) -> None:
     def change(task: str) -> None:
         session.apply(race, race.setup.with_task(task).with_value("length", TASKS[task].telling_length))
 
-    widget = bound("task", race.setup.task, change)
-    st.selectbox(
-        "Task", list(TASKS), format_func=lambda name: TASKS[name].title, help="What the models learn.", **widget
-    )
+    widget = bound("task", race.setup.task, change, has_default=True)
+    st.selectbox("Task", list(TASKS), list(TASKS).index(race.setup.task), lambda name: TASKS[name].title, **widget)
 
 
 def _model_menu(race: Race) -> None:
@@ -147,12 +161,12 @@ def _model_menu(race: Race) -> None:
     st.multiselect(
         "Models",
         list(dict.fromkeys([*MODELS, *entered])),
+        entered,
         format_func=lambda text: Entrant.parse(text).label,
         max_selections=MOST_ENTRANTS,
         select_all=False,
         wrap=False,
-        help="\n\n".join(f"**{model.title}**: {model.summary}" for model in MODELS.values()),
-        **bound("models", entered, change),
+        **bound("models", entered, change, has_default=True),
     )
 
 

@@ -1,60 +1,191 @@
-"""The Race page under its controls: the example and each model's answer, the panels, the notes and the numbers."""
+"""The race's film on a page: its own, or a lesson's. Each request of the browser gets the frames that are new."""
 
+from collections.abc import Hashable
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from functools import partial
 from html import escape
 
 import streamlit as st
 
-from seqlab.config import vocabulary_of
+from seqlab.experiments.playhead import evaluations_after
 from seqlab.experiments.race import Race
-from seqlab.figures.race import scoreboard
-from seqlab.figures.tokens import question_and_answer, shortened
+from seqlab.experiments.signals import prepare_signals
+from seqlab.figures.film import Frame
+from seqlab.figures.race.distance import Curve
+from seqlab.figures.race.film import Director, race_film
+from seqlab.figures.race.panels import Choices, Moment
+from seqlab.runs.setups import MOST_ENTRANTS, Entrant
 from seqlab.tasks import Batch
-from seqlab.training.examples import question_of
-from seqlab.ui.race.panels import enlarged_panel, panels
-from seqlab.ui.status import about, legend, legend_notes, notices, remarks, scored_together
-from seqlab.ui.widgets import describe_exports, question
+from seqlab.ui import display, links, session
+from seqlab.ui.player import SOON, Reel, choice_button, player_for
+from seqlab.ui.race import choices as menu
+from seqlab.ui.status import about, failed_measurements, remarks, scored_together, status_line
+from seqlab.ui.visitor import current_visitor, paced
+from seqlab.ui.widgets import describe_exports
 
-MOST_ASKED, MOST_ASKED_NUMBERS, MOST_ANSWERS = 14, 8, 14  # tiles in the line of the example
-MOST_WORDS, MOST_ON_EACH_SIDE = (
-    24,
-    9,
-)  # the same for words: before one answer, and before and after the arrow of several
+FILM, PACE_KEY, OUTDATED = "film", "race-pace", "page-is-outdated"
+PACE = links.Parameter("pace", "Race")
+PAUSE_BUTTON = ".st-key-pause button"
+LOOKAHEAD_SECONDS = 1.8  # of slow motion is sent early, so that the browser plays on while it waits for more
+ANSWER_SECONDS = 0.3  # allowed for a request and its answer
+FIRST_FRAME_SECONDS, LONGEST_WAIT_SECONDS = 0.3, 0.35  # for news, before answering without it
+PROBE_SECONDS, CURVE_SECONDS = 0.15, 1.0  # between requests, while measurements or other lengths are awaited
+ABOUT = "Small neural networks of one size learn the same task from the same examples"
 
 
-def first_screen(race: Race, example: Batch) -> None:
-    everyone = race.results
-    results = scored_together(everyone)
+@dataclass
+class _Kept:
+    """Between two requests."""
+
+    version: Hashable = None
+    director: Director | None = None
+    curve: Curve | None = None
+    news: Hashable = None  # what the last answer showed
+
+
+def wants_slow_motion() -> bool:
+    PACE.choice(PACE_KEY, links.spelled(["slow", "full"]))
+    return bool(st.session_state[PACE_KEY] == "slow")
+
+
+def step_on_screen() -> int | None:
+    label = player_for(FILM).label
+    return int(label.replace(",", "")) if label and label.replace(",", "").isdecimal() else None
+
+
+def show_race(race: Race, example: Batch, in_a_lesson: bool = False) -> None:
+    drawn_for, is_request = _phase(race), False
+
+    @st.fragment
+    def answer() -> None:
+        visitor = current_visitor()
+        if is_request and st.session_state.pop(OUTDATED, False):
+            st.rerun()  # the buttons and the scoreboard are outside this fragment
+        _wait_for_news(race, is_request)
+        with race.server.drawing.take(not is_request or visitor.presenter) if visitor.in_class else nullcontext():
+            reel = _reel(race, example, in_a_lesson)
+            is_outdated = st.session_state[OUTDATED] = _phase(race) != drawn_for  # the film's news goes first
+            player_for(FILM).show(replace(reel, again=SOON) if is_outdated else reel)
+
+    answer()
+    is_request = True
+
+
+def _phase(race: Race) -> Hashable:
+    is_measured = race.training or not any(hold.wants_slice for hold in race.holds.values())
+    return race.setup, race.training, race.finished, is_measured
+
+
+def _wait_for_news(race: Race, is_request: bool) -> None:
+    """Briefly, so that a race's first picture already moves, and its last one comes the moment that it is there."""
+    if race.in_a_crowd:
+        return
+    lineup, wait_until = race.lineup, race.server.scheduler.wait_until
+    if not race.training:
+        wait_until(lambda: not any(hold.wants_slice for hold in race.holds.values()), FIRST_FRAME_SECONDS)
+    elif len(lineup.stops()) < 2:
+        wait_until(lambda: len(lineup.stops()) >= 2 or not race.training, FIRST_FRAME_SECONDS)
+    elif is_request and not lineup.playhead.frame_seconds:
+        wait_until(lambda: not race.training, LONGEST_WAIT_SECONDS)
+
+
+def _reel(race: Race, example: Batch, in_a_lesson: bool) -> Reel:
+    kept: _Kept = st.session_state.setdefault(f"{FILM}:kept", _Kept())
+    switches, choices = _choose(race, in_a_lesson)
     describe_exports(about(race, with_previous=True))
-    if enlarged_panel():
-        st.html(legend(race))
-    else:
-        st.html(_example(race, example) + scoreboard.cards(results, example, legend_notes(everyone.race)))
-    panels(race, results, example)
-    notices(race, everyone)
+    lineup, busy, training = race.lineup, race.busy, race.training  # read first: news that comes later is asked for
+    now = scored_together(race.results)
+    entrants, said = now.grid.entrants, () if in_a_lesson else tuple(remarks(race))
+    large = choices.panel != "all" or (display.is_large() and len(entrants) < 5)
+    version = lineup.id, choices, example.inputs.tobytes(), entrants, said, large, in_a_lesson
+    if version != kept.version or kept.director is None:
+        kept.version, kept.director = version, Director(said, in_a_lesson)
+    director, curve = kept.director, _curve(race, entrants, kept) if choices.distance == "trained" else None
+    previous = race.previous.only(entrants) if race.previous else None
+
+    # None stands for the runs as far as each has come, which a race at rest ends on.
+    stops: list[int | None] = [*lineup.stops(LOOKAHEAD_SECONDS)]
+    last = max(run.state.step for run in now.race.values())
+    if not stops or (lineup.step is None and not training):
+        stops = [*(stop for stop in stops if stop is not None and stop < last), None]
+    steps = [last if stop is None else stop for stop in stops]
+    due = len(steps) - 1 if stops[-1] is None else max(len(lineup.stops()) - 1, 0)
+
+    prober = partial(race.probe, spare=training and not lineup.playhead.frame_seconds)  # at full speed, training first
+
+    def frame(index: int) -> Frame:
+        results = replace(scored_together(race.results_at(stops[index])), prober=prober)
+        moment = Moment(results, example, previous if previous and previous.cells else None, curve, choices)
+        return director.frame(moment, failed_measurements(race))
+
+    film = race_film(steps, frame, len(entrants), enlarged=choices.panel != "all")
+    film = replace(film, start=due, large=large, layout=film.layout + " in-a-lesson" * in_a_lesson)
+    answered = sum(call.done for call in race.probes)
+    ends = tuple((run.finished, run.measured) for run in now.race.values()) if stops[-1] is None else ()
+    revision = id(curve), answered, len(now.cells), ends, training
+    news, kept.news = kept.news, (steps[-1], revision)
+    seconds = lineup.playhead.frame_seconds
+    to_come = len(evaluations_after(steps[-1], race.setup.value("steps"))) if training else 0
+    slowed = "" if in_a_lesson else _status(race, slowed=True)
+    return Reel(
+        film,
+        version,
+        revision,
+        cue=f"{lineup.id}-{lineup.playhead.cue}",
+        menus=menu.menus(switches, choices.panel != "all"),
+        status="" if in_a_lesson else _status(race, lineup.is_slowed and lineup.is_holding_back),
+        live={"seconds": seconds, "status": slowed if seconds else "", "toCome": to_come},
+        again=_next_request(race, busy, len(steps) - 1 - due),
+        fills=not (training or race.in_a_crowd) and (not race.surrounding or news == kept.news),
+        stopper=PAUSE_BUTTON,
+    )
 
 
-def numbers(race: Race) -> None:
-    results = race.results
-    with st.container(horizontal=True, vertical_alignment="center", key="scoreboard-title"):
-        question("Scoreboard")
-        details = st.toggle(
-            "Details", key="race-details", persist_state="session", help="Kernels, and tokens a second."
-        )
-    st.html(scoreboard.scoreboard(results, details))
-    st.caption(scoreboard.scoreboard_notes(results))
+def _choose(race: Race, in_a_lesson: bool) -> tuple[menu.Switches, Choices]:
+    results = scored_together(race.results)
+    switches = menu.switches_for(results)
+    taken = player_for(FILM).take_choices([PACE_KEY, *menu.keys_of(switches)])
+    if menu.ADD in taken:
+        entered = [*race.setup.entrants[1 - MOST_ENTRANTS :], Entrant("transformer")]
+        session.apply(race, race.setup.with_entrants(entered))
+        st.rerun()
+    if not wants_slow_motion():
+        race.lineup.playhead.hurry()
+    choices = menu.choose(race, results, switches)
+    is_in_view = choices.panel in ("distance", "all") or not in_a_lesson
+    race.surround(other_lengths=choices.distance == "trained" and is_in_view)
+    return switches, choices
 
 
-def whole_answers(race: Race, example: Batch) -> None:
-    st.html(scoreboard.answers(scored_together(race.results), example))
+def _curve(race: Race, entrants: tuple[Entrant, ...], kept: _Kept) -> Curve:
+    """The same object for as long as nothing is added, so that it is drawn once."""
+    results = race.by_length.only(entrants)
+    if kept.curve is None or (results.grid, results.cells) != (kept.curve.results.grid, kept.curve.results.cells):
+        kept.curve = Curve(results, complete=False)
+        race.settle_doubts(results)
+        if not race.in_a_crowd:
+            prepare_signals(race, results)
+    is_complete = race.finished and all(hold.run.finished for hold in race.around.holds.values())
+    if is_complete != kept.curve.complete:
+        kept.curve = Curve(results, is_complete)
+    return kept.curve
 
 
-def _example(race: Race, example: Batch) -> str:
-    config = scored_together(race.results).config
-    asked, answer = question_and_answer(example, vocabulary_of(config))
-    summary = f"{race.setup.data.name[:30]}: {question_of(config)}" if race.setup.data else question_of(config)
-    most, most_answers = MOST_ASKED_NUMBERS if vocabulary_of(config).has_channels else MOST_ASKED, MOST_ANSWERS
-    if has_words := vocabulary_of(config).has_words:
-        most, most_answers = (MOST_WORDS, 1) if len(answer) == 1 else (MOST_ON_EACH_SIDE, MOST_ON_EACH_SIDE)
-    tiles = f'{shortened(asked, most)}<span class="gap">→</span>{shortened(answer, most_answers, "answer")}'
-    notes = "".join(f'<span class="note remark">{escape(remark)}</span>' for remark in remarks(race))
-    return f'<div class="example{" words" if has_words else ""}"><b>{escape(summary)}</b>{tiles}{notes}</div>'
+def _status(race: Race, slowed: bool) -> str:
+    if slowed:
+        return f"{status_line(race, slowed)}{choice_button(PACE_KEY, 'full', 'Full speed')}"
+    return status_line(race) if race.has_work else f"{escape(ABOUT)} · {status_line(race)}"
+
+
+def _next_request(race: Race, was_busy: bool, frames_in_hand: int) -> float | None:
+    """In seconds. As seldom as it can be, since each request costs the browser as much as two pictures."""
+    if not (was_busy or race.busy):
+        return None
+    if race.in_a_crowd:
+        return paced(1.0)
+    if not race.training:
+        return PROBE_SECONDS if race.probing or not race.surrounding else CURVE_SECONDS
+    if seconds := race.lineup.playhead.frame_seconds:
+        return max(frames_in_hand * seconds - ANSWER_SECONDS, PROBE_SECONDS)
+    return LONGEST_WAIT_SECONDS

@@ -1,19 +1,41 @@
-"""A short note wherever a result would surprise, or mislead, without one."""
+"""The notes under a race: what went wrong, and whatever result would surprise, or mislead, without one."""
 
 from collections import defaultdict
 from statistics import median
 
-from seqlab.config import values_of
-from seqlab.experiments.results import Results
+from seqlab.config import RunConfig, baseline_of, refusal, values_of
+from seqlab.experiments.results import REACHED, Results, score_of
 from seqlab.models import MODELS
 from seqlab.runs.setups import Entrant
 from seqlab.tasks import TASKS
 from seqlab.training.examples import few_examples
-from seqlab.training.report import disadvantage, disappointment, overfitting, share_solved
+from seqlab.training.pairings import handicap, remark
+from seqlab.training.report import disadvantage, disappointment, overfitting
+from seqlab.training.scoring import objective_of
 from seqlab.wording import percent, the, they
 
 CLEAR_LEAD = 0.1  # in the share solved
 WIDE_SPREAD = 0.3
+
+
+def notes(results: Results, with_surprises: bool = True) -> list[str]:
+    """What went wrong comes first. A lesson goes without the surprises, which would give its answer away."""
+    runs, setup = results.race, results.grid.setup
+    said = [f"{entrant.label} stopped. {run.failure}" for entrant, run in runs.items() if run.failure]
+    said += [few_examples(run.config) for run in runs.values()]
+    if with_surprises or any(run.problem for run in runs.values()):
+        said += [f"{one.label} cannot solve this. {why}" for one, run in runs.items() if (why := handicap(run.config))]
+        said += surprises(results)
+    said += [
+        f"{one.label} sits this task out. {why}" for one in setup.entrants if (why := refusal(setup.task, one.model))
+    ]
+    said += [note for run in runs.values() for note in (remark(run.config), run.state.notice, run.state.kernel_notice)]
+    return list(dict.fromkeys(filter(None, said)))
+
+
+def lacks_positions(config: RunConfig) -> bool:
+    """Whether the task asks for the order of tokens, which this model is not told."""
+    return values_of(config).get("positions") == "none" and TASKS[config.task].needs_order
 
 
 def surprises(results: Results) -> list[str]:
@@ -24,7 +46,7 @@ def surprises(results: Results) -> list[str]:
         if run.state.diverged
     ]
     if notes:
-        notes.append("A run that diverged counts as 0%. Try a lower learning rate or tighter clipping.")
+        notes.append("A run that diverged counts as guessing. Try a lower learning rate or tighter clipping.")
     if not results.race_is_over:
         return notes
     disappointed = defaultdict(list)
@@ -38,24 +60,34 @@ def surprises(results: Results) -> list[str]:
         first_seed = "On the first seed, t" if len(results.grid.seeds) > 1 else "T"
         notes.append(f"{first_seed}{the([label for label, _ in group])[1:]} {how}{figures}")
     notes += filter(None, (disadvantage(run.config, run.state, run.log) for run in results.race.values()))
+    notes += _lost_without_positions(results)
     if values_of(results.config)["start"] == "textbook":
-        notes.append("From the textbook start, recurrent models begin by forgetting. Switch it off to compare.")
+        notes.append(
+            "From the textbook start, recurrent models begin by forgetting. Switch it off, under More, to compare."
+        )
         return [*notes, *(_seeds_matter(results) if len(results.grid.seeds) > 1 else ())]
     return [*notes, *_gates_lose(results), *_seeds_matter(results)]
 
 
 def _shares(results: Results) -> dict[Entrant, list[float]]:
     """Of each seed that ended with a score."""
-    sound = {one: [run for run in results.seeds_of(one) if not run.problem] for one in results.race}
-    return {
-        one: [share_solved(run.config, run.log.evaluations[-1].scores) for run in runs]
-        for one, runs in sound.items()
-        if runs
-    }
+    objective, guess = objective_of(results.config), baseline_of(results.config)
+    ended = {one: [run for run in results.seeds_of(one) if not run.failure] for one in results.race}
+    return {one: [objective.share_solved(score_of(run), guess) for run in runs] for one, runs in ended.items() if runs}
+
+
+def _lost_without_positions(results: Results) -> list[str]:
+    lost = [
+        entrant.label
+        for entrant, shares in _shares(results).items()
+        if lacks_positions(config := results.race[entrant].config) and not handicap(config) and median(shares) < REACHED
+    ]
+    why = "without a positional encoding, attention is not told where a token stands, near or far"
+    return [f"{they(lost, 'fails', 'fail')} for a reason other than distance: {why}."] if lost else []
 
 
 def _gates_lose(results: Results) -> list[str]:
-    scores = {entrant: median(shares) for entrant, shares in _shares(results).items()}
+    scores = {one: median(shares) for one, shares in _shares(results).items() if not results.race[one].problem}
     plain = [entrant for entrant in scores if MODELS[entrant.model].gated is False]
     if not plain or few_examples(results.config):
         return []

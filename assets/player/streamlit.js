@@ -1,0 +1,75 @@
+// Joins player.js to seqlab/ui/player.py. The browser asks, and asks again only when it has its answer, so a slow one
+// never falls behind. All that it wants travels as state, which every later request repeats: no click can be lost.
+const PATIENCE_MS = 4000; // then a request counts as lost
+const SHORTEST_GAP_MS = 150; // between two requests, while the viewer drags
+const connections = new WeakMap();
+
+function connect(root, vegaLoader) {
+  const wanted = { choices: {} };
+  const loading = import(new URL(vegaLoader, document.baseURI)).then((module) => Object.values(module)[0]());
+  const embed = async (...given) => (await loading).embed(...given);
+  const player = createPlayer(root, embed, () => askIn(SHORTEST_GAP_MS));
+  let send, reel, timer, due = Infinity, serial = 0, downloaded = 0;
+
+  function askIn(milliseconds) {
+    if (performance.now() + milliseconds >= due) return;
+    clearTimeout(timer);
+    [timer, due] = [setTimeout(ask, milliseconds), performance.now() + milliseconds];
+  }
+
+  function ask() {
+    due = Infinity;
+    send("wanted", { ...wanted, ...player.place(), serial: ++serial });
+    askIn(PATIENCE_MS);
+  }
+
+  function closeMenus(except) {
+    for (const menu of root.querySelectorAll("details[open]")) if (menu !== except) menu.open = false;
+  }
+
+  function onClick({ target }) {
+    const choice = root.contains(target) && target.closest("[data-choice]");
+    if (choice) target.closest("details")?.querySelector("summary").focus();
+    closeMenus(!choice && target.closest("details"));
+    if (choice) wanted.choices[choice.dataset.choice] = [Date.now(), choice.dataset.value];
+    else if (reel.stopper && target.closest(reel.stopper)) player.stop(); // before the server hears of that click
+    else return;
+    ask();
+  }
+
+  function onKey({ key, target }) {
+    if (key !== "Escape") return;
+    target.closest("details")?.querySelector("summary").focus();
+    closeMenus();
+  }
+
+  document.addEventListener("click", onClick, true);
+  root.addEventListener("keydown", onKey);
+  return {
+    receive(data, setStateValue) {
+      [reel, send] = [data, setStateValue];
+      if (reel.serial >= serial) [due] = [Infinity, clearTimeout(timer)];
+      player.load(reel);
+      if (reel.again !== null && reel.serial >= serial) askIn(1000 * reel.again);
+      if (reel.file && reel.file.asked > downloaded) {
+        downloaded = reel.file.asked;
+        Object.assign(document.createElement("a"), { href: reel.file.url, download: reel.file.name }).click();
+      }
+    },
+    close() {
+      clearTimeout(timer);
+      document.removeEventListener("click", onClick, true);
+      player.close();
+    },
+  };
+}
+
+export default function ({ parentElement, data, setStateValue }) {
+  if (!connections.has(parentElement)) {
+    const root = parentElement.appendChild(document.createElement("div"));
+    connections.set(parentElement, connect(root, data.vegaLoader));
+  }
+  const connection = connections.get(parentElement);
+  connection.receive(data, setStateValue);
+  return connection.close;
+}

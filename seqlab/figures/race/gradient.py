@@ -1,0 +1,61 @@
+"""The race's gradient panel: what each design lets through before training, and what has become of it since."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from seqlab.experiments.results import Results
+from seqlab.experiments.signals import relative_signals
+from seqlab.figures.charts import Lines
+from seqlab.figures.charts.worded_axes import WordedAxis
+from seqlab.figures.figure import Figure
+from seqlab.figures.gradients import signal
+from seqlab.figures.gradients.fading import has_trained, signal_factors
+from seqlab.figures.gradients.fates import question_for
+from seqlab.probes.fate import fate_of
+from seqlab.tasks import TASKS
+from seqlab.training.measuring import is_kept
+from seqlab.wording import counted, the
+
+
+def start_and_now(results: Results) -> Figure:
+    """The untrained curves, and a ring for each model's gradient at the farthest needed input, as last measured.
+
+    On data there are no rings: the needed input is not known, and an input that a model ignores would look vanished.
+    """
+    start = signal(results, None, trained=False)
+    if TASKS[results.config.task].default_data or not isinstance(start.chart, Lines):
+        return start
+    chart = replace(start.chart, layers=(*start.chart.layers, "mark"))
+    # A measurement takes as long as thirty steps, so until the end it is made only at the snapshots that a run keeps.
+    kept = (one.step for run in results.race.values() for one in run.log.snapshots if is_kept(one.step))
+    until = None if results.race_is_over else max(kept, default=0)
+    probed = relative_signals(results, trained=True, step=until) if has_trained(results, until) else {}
+    now = {entrant.label: (step, max(curve), curve[max(curve)]) for entrant, (step, curve) in probed.items() if step}
+    if not now:
+        room = pd.DataFrame([{"role": "mark", "series": " ", "x": (chart.x.domain or (0, 1))[1]}])  # for the caption
+        return replace(start, chart=chart, rows=pd.concat([start.rows, room], ignore_index=True))
+    factors = {label: factor for label, (_, _, factor) in now.items()}
+    steps, distances = ({one[place] for one in now.values()} for place in (0, 1))
+    rings: list[dict[str, object]] = [{"role": "mark", "series": f"○ step {max(steps):,}", "x": max(distances)}]
+    rings += [
+        {"role": "dot", "series": label, "x": distance, "y": factor, "hollow": True, "note": f"at step {step:,}"}
+        for label, (step, distance, factor) in now.items()
+    ]
+    rows = pd.concat([start.rows, pd.DataFrame(rings)], ignore_index=True)
+    return replace(
+        start,
+        question=question_for([*signal_factors(results, trained=False).values(), *factors.values()]),
+        chart=replace(chart, y=WordedAxis.of_factors(chart.y.title, rows["y"].dropna())),
+        rows=rows,
+        sentence=f"{start.sentence} After {counted(max(steps), 'step')} (rings), {_verdict(factors)}.",
+    )
+
+
+def _verdict(factors: dict[str, float]) -> str:
+    """Training rightly makes an answer depend more on the input that it needs, so growth short of exploding is fine."""
+    clauses = []
+    for fate in ("vanishes", "fades", "explodes"):
+        if labels := [label for label, factor in factors.items() if fate_of(factor) == fate]:
+            clauses.append(f"{fate} in {the(labels)}")
+    return f"it {' and '.join(clauses)}" if clauses else "it gets through" + " in all" * (len(factors) > 1)
