@@ -58,7 +58,7 @@ def outline(values: Array) -> Figure:
     rows = pd.DataFrame({"role": "line", "series": "value", "x": places + 1, "y": drawn})
     x = Axis("Row", ",d", domain=(1, len(values)), whole=True)
     y = Axis("Value", VALUE_FORMAT, domain=(float(np.nanmin(values)), float(np.nanmax(values))))
-    return Figure("What was read?", Lines(x, y, (Stroke("value", GREY),)), rows, sentence)
+    return Figure("What was read?", Lines(x, y, (Stroke("value", GREY),), layers=()), rows, sentence)
 
 
 def _first_pairs(data: Dataset) -> dict[str, Sequence[str]]:
