@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 
 import psutil
 
+from seqlab.classroom.hosting import CLASS_CODE, CLASSROOM, PUBLIC_URL, Hosting, checked_code, checked_url, read_hosting
 from seqlab.container import allow_many_open_files
 from seqlab.folders import find_app
-from seqlab.runs.hosting import CLASS_CODE, CLASSROOM, PUBLIC_URL, Hosting, checked_code, checked_url, read_hosting
 from seqlab.runs.server import shared_server
 from seqlab.settings import InputError
 

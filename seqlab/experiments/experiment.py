@@ -5,8 +5,8 @@ import threading
 from collections.abc import Callable, Iterable
 from typing import Generic, TypeVar
 
+from seqlab.classroom.visitors import Visitor
 from seqlab.experiments.lab import Failed, Lab, Stopped
-from seqlab.runs.classroom import Visitor
 from seqlab.runs.server import Server
 from seqlab.settings import InputError
 

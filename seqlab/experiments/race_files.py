@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from seqlab.classroom.visitors import Visitor
 from seqlab.data.limits import LARGEST_FILE
 from seqlab.experiments.grid import Cell, Grid
 from seqlab.experiments.grid_files import grid_bytes, grid_from_bytes, race_setup, read_grid
@@ -12,7 +13,6 @@ from seqlab.experiments.race import Race
 from seqlab.experiments.results import Results
 from seqlab.experiments.surroundings import MOST_SEEDS
 from seqlab.folders import write_atomically
-from seqlab.runs.classroom import Visitor
 from seqlab.runs.run import Run
 from seqlab.runs.server import Server
 from seqlab.runs.sites import site_for

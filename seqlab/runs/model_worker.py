@@ -9,9 +9,9 @@ from itertools import count
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
+from seqlab.classroom.visitors import Visitor
 from seqlab.container import machine_memory
 from seqlab.pretrained.sources import Source
-from seqlab.runs.classroom import Visitor
 from seqlab.runs.workers import Workers
 from seqlab.settings import InputError
 

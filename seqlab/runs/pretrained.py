@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from seqlab.classroom.visitors import Visitor
 from seqlab.pretrained.sources import Offer, Source, check_folder, check_memory
-from seqlab.runs.classroom import Visitor
 from seqlab.runs.model_worker import ModelWorker
 from seqlab.runs.workers import Workers, cpu_worker_count
 from seqlab.settings import InputError

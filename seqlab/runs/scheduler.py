@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Any
 
-from seqlab.runs.classroom import Visitor
+from seqlab.classroom.visitors import Visitor
 from seqlab.runs.job import Job
 from seqlab.runs.workers import Workers
 from seqlab.settings import InputError

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, TypeVar
 
+from seqlab.classroom.turns import Turns
+from seqlab.classroom.visitors import Classroom, Visitor
 from seqlab.container import machine_memory
-from seqlab.runs.classroom import Classroom, Visitor
 from seqlab.runs.pretrained import Pretrained
 from seqlab.runs.scheduler import Scheduler
-from seqlab.runs.turns import Turns
 from seqlab.runs.workers import Workers, local_workers
 
 if TYPE_CHECKING:

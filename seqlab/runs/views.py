@@ -7,11 +7,11 @@ import time
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any
 
+from seqlab.classroom.limits import check_allowed
+from seqlab.classroom.visitors import Visitor
 from seqlab.config import RunConfig
 from seqlab.plugins.registry import check_sendable
-from seqlab.runs.classroom import Visitor
 from seqlab.runs.job import Call
-from seqlab.runs.limits import check_allowed
 from seqlab.runs.probing import Name, Probed, Subject
 from seqlab.runs.run import Run
 from seqlab.runs.server import Server

@@ -9,9 +9,9 @@ from weakref import WeakValueDictionary
 import streamlit as st
 from streamlit.runtime import get_instance
 
+from seqlab.classroom.hosting import read_hosting
+from seqlab.classroom.visitors import Classroom, valid_token
 from seqlab.container import allow_many_open_files
-from seqlab.runs.classroom import Classroom, valid_token
-from seqlab.runs.hosting import read_hosting
 from seqlab.runs.server import shared_server
 from seqlab.settings import InputError
 from seqlab.ui.session import complain

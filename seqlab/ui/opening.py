@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from seqlab.runs.hosting import CLASS_CODE
+from seqlab.classroom.hosting import CLASS_CODE
 
 WELCOME = """
 ## seqlab

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from seqlab.classroom import limits
 from seqlab.experiments.course import saved_name, saved_races
 from seqlab.experiments.grid_files import grid_bytes
 from seqlab.experiments.lab import Failed
@@ -14,7 +15,6 @@ from seqlab.experiments.results import Results
 from seqlab.figures.charts.export import RenderError
 from seqlab.figures.report import report_of
 from seqlab.figures.script import script
-from seqlab.runs import limits
 from seqlab.runs.files.writing import SUFFIX
 from seqlab.runs.setups import Setup
 from seqlab.settings import InputError, quoted

@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.runtime import get_instance
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from seqlab.runs.classroom import KNOWN_SECONDS, Visitor
+from seqlab.classroom.visitors import KNOWN_SECONDS, Visitor
 from seqlab.runs.server import shared_server
 from seqlab.runs.views import View
 

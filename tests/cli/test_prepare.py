@@ -2,12 +2,12 @@
 
 import pytest
 
+from seqlab.classroom.visitors import Visitor
 from seqlab.cli import main
 from seqlab.experiments import how
 from seqlab.experiments.lab import Lab
 from seqlab.experiments.lessons.reading import read_lessons
 from seqlab.experiments.lessons.staging import Staged
-from seqlab.runs.classroom import Visitor
 from tests.servers import RecordingWorkers, recording_server, saved_race, small
 from tests.waiting import wait_until
 

@@ -10,13 +10,13 @@ import psutil
 import pytest
 
 import seqlab
+from seqlab.classroom import limits
+from seqlab.classroom.visitors import Visitor
 from seqlab.data import Ambiguous, Given, Reading, read_content
 from seqlab.data.limits import Room
 from seqlab.data.recordings import zipped
 from seqlab.data.sound import Unusable, read_word
 from seqlab.data.takes import Takes
-from seqlab.runs import limits
-from seqlab.runs.classroom import Visitor
 from seqlab.settings import InputError
 from seqlab.tasks.spectrogram import RATE
 from seqlab.tasks.speech import spoken_example, synthesised_words

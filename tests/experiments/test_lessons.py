@@ -13,6 +13,7 @@ import torch
 
 import seqlab
 from benchmarks import check_homework, check_lessons
+from seqlab.classroom.visitors import Visitor
 from seqlab.config import Options
 from seqlab.experiments.lab import Lab
 from seqlab.experiments.lessons import kinds, reading
@@ -22,7 +23,6 @@ from seqlab.experiments.lessons.reading import read_lessons
 from seqlab.experiments.lessons.rules import fill, parse_rule
 from seqlab.experiments.lessons.staging import Staged
 from seqlab.probes.first_token import state_gaps
-from seqlab.runs.classroom import Visitor
 from seqlab.runs.setups import Entrant, Setup
 from seqlab.settings import InputError
 

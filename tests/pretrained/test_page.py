@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from seqlab.classroom.visitors import Visitor
 from seqlab.experiments import pretrained
 from seqlab.experiments.pretrained import Copying
 from seqlab.figures.pretrained import copying
@@ -14,7 +15,6 @@ from seqlab.figures.pretrained.reading import reading_of
 from seqlab.figures.pretrained.sentence import GuessTrial, guesses
 from seqlab.folders import find_app
 from seqlab.pretrained.questions import Copied, Guess, read_text
-from seqlab.runs.classroom import Visitor
 from seqlab.ui.menu import PAGES
 from tests.waiting import wait_until
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from seqlab.classroom.visitors import Visitor
 from seqlab.pretrained.download import FILES, cached_folder
 from seqlab.pretrained.network import network
 from seqlab.pretrained.sources import OFFERS
-from seqlab.runs.classroom import Visitor
 from seqlab.runs.model_worker import ModelWorker
 from seqlab.runs.workers import Workers
 from seqlab.settings import InputError

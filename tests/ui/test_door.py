@@ -5,8 +5,8 @@ import re
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from seqlab.classroom.visitors import Classroom
 from seqlab.folders import find_app
-from seqlab.runs.classroom import Classroom
 from seqlab.runs.server import shared_server
 from seqlab.ui.menu import PAGES
 

@@ -10,9 +10,9 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 import seqlab
+from seqlab.classroom.visitors import Classroom
 from seqlab.experiments.lessons import reading
 from seqlab.folders import find_app
-from seqlab.runs.classroom import Classroom
 from seqlab.runs.server import shared_server
 
 SAMPLE = Path(__file__).parents[1] / "experiments" / "lesson_files" / "format-1.toml"

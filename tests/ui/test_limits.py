@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import pytest
 
+from seqlab.classroom import limits
+from seqlab.classroom.visitors import Visitor
 from seqlab.experiments.grid import Grid
 from seqlab.experiments.lab import Lab
 from seqlab.experiments.sweeps import retested
-from seqlab.runs import limits
-from seqlab.runs.classroom import Visitor
 from seqlab.runs.server import shared_server
 from seqlab.settings import InputError
 from seqlab.tasks.text import text_data

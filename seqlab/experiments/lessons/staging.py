@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
+from seqlab.classroom.visitors import Visitor
 from seqlab.experiments.experiment import Experiment
 from seqlab.experiments.lab import Lab
 from seqlab.experiments.lessons import kinds
 from seqlab.experiments.lessons.kinds import KINDS, Plan
 from seqlab.experiments.race import Race
-from seqlab.runs.classroom import Visitor
 from seqlab.runs.run import Run
 from seqlab.runs.server import Server
 

@@ -6,11 +6,11 @@ from typing import TypeVar
 
 import streamlit as st
 
+from seqlab.classroom.limits import check_allowed
 from seqlab.config import BATCH_SIZE, BUDGET, KERNELS, LENGTH, RunConfig, refusal
 from seqlab.experiments.cost import LENGTHS, USUAL_MODELS, Workload
 from seqlab.models import MODELS
 from seqlab.probes.cost import has_arithmetic, has_carried
-from seqlab.runs.limits import check_allowed
 from seqlab.runs.setups import MOST_ENTRANTS, Entrant, Setup
 from seqlab.settings import InputError, Setting
 from seqlab.tasks import TASKS

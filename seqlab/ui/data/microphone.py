@@ -11,10 +11,10 @@ from weakref import WeakKeyDictionary
 
 import streamlit as st
 
+from seqlab.classroom import limits
+from seqlab.classroom.visitors import Visitor
 from seqlab.data.takes import USUAL_TAKES, Takes
 from seqlab.figures.data.speech import one_word
-from seqlab.runs import limits
-from seqlab.runs.classroom import Visitor
 from seqlab.settings import InputError
 from seqlab.tasks import Array, Dataset
 from seqlab.tasks.spectrogram import FRAMES_A_SECOND, RATE, whisper

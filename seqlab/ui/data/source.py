@@ -10,12 +10,12 @@ from typing import Any
 
 import streamlit as st
 
+from seqlab.classroom import limits
 from seqlab.data import CHOICES, Choice, Given
 from seqlab.data.limits import LONGEST_RECORDING
 from seqlab.data.recordings import zipped
 from seqlab.experiments.race import Race
 from seqlab.figures.data.preview import preview
-from seqlab.runs import limits
 from seqlab.settings import InputError
 from seqlab.tasks import TASKS, Dataset, FileKind, files_of
 from seqlab.ui.data.microphone import HOW_TO_TEACH, own_takes, record_words

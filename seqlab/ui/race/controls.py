@@ -6,12 +6,12 @@ from typing import Any
 
 import streamlit as st
 
+from seqlab.classroom.limits import HIGHEST, RUN_LIMITS
 from seqlab.config import refusal
 from seqlab.experiments.race import Race
 from seqlab.experiments.surroundings import LENGTHS, MOST_SEEDS
 from seqlab.figures.race.devices import device_advice
 from seqlab.models import MODELS
-from seqlab.runs.limits import HIGHEST, RUN_LIMITS
 from seqlab.runs.setups import MOST_ENTRANTS, Entrant, Setup, shared_settings
 from seqlab.runs.sites import site_for
 from seqlab.tasks import TASKS

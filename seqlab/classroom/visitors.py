@@ -8,8 +8,8 @@ from collections import Counter, OrderedDict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
-from seqlab.runs.class_code import ClassCode
-from seqlab.runs.hosting import PRESENTER_SECRET, Hosting
+from seqlab.classroom.class_code import ClassCode
+from seqlab.classroom.hosting import PRESENTER_SECRET, Hosting
 from seqlab.settings import InputError
 
 ACTIVE_SECONDS = 20

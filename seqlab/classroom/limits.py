@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
+from seqlab.classroom.visitors import Visitor
 from seqlab.config import RunConfig, shape_of, values_of
 from seqlab.data.limits import LARGEST_MB, Room
 from seqlab.models import MODELS
-from seqlab.runs.classroom import Visitor
 from seqlab.settings import InputError
 from seqlab.tasks import Dataset, FileKind, files_of
 from seqlab.tasks.spectrogram import FRAMES_A_SECOND

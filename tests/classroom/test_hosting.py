@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from seqlab.runs import class_code
-from seqlab.runs.class_code import ClassCode
-from seqlab.runs.hosting import Hosting, read_hosting
+from seqlab.classroom import class_code
+from seqlab.classroom.class_code import ClassCode
+from seqlab.classroom.hosting import Hosting, read_hosting
 from seqlab.settings import InputError
 
 CODE, SECRET = "maple otter 41", "a-secret-of-the-host"
