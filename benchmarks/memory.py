@@ -20,7 +20,7 @@ from seqlab import kernels
 from seqlab.config import config_from
 from seqlab.models import MODELS
 from seqlab.probes import snapshots
-from seqlab.training.loop import train_to_end, worker_arithmetic
+from seqlab.training.in_process import train_to_end, worker_arithmetic
 from seqlab.training.memory import memory_needed
 
 MEGABYTE = 2**20

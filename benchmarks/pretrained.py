@@ -22,7 +22,7 @@ from seqlab.pretrained.questions import count_parameters
 from seqlab.pretrained.sources import OFFERS, Source, check_folder
 from seqlab.runs.model_worker import ModelWorker
 from seqlab.runs.workers import Workers
-from seqlab.training.loop import worker_arithmetic
+from seqlab.training.in_process import worker_arithmetic
 
 INDUCTION_HEADS = {(5, 1), (5, 5), (6, 9), (7, 2), (7, 10)}  # layer and head, from 0
 TARGET_SECONDS = 2

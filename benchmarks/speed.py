@@ -20,7 +20,8 @@ from benchmarks.plain_pytorch import plain_step
 from seqlab import kernels
 from seqlab.config import RunConfig, sample, shape_of
 from seqlab.training import advance, initial_state
-from seqlab.training.loop import SLICE_SECONDS, worker_arithmetic
+from seqlab.training.in_process import worker_arithmetic
+from seqlab.training.slices import SLICE_SECONDS
 
 WIDTHS = {"rnn": 64, "lstm": 64, "gru": 64, "transformer": 32}
 GATES = {"rnn": 1, "lstm": 4, "gru": 3}

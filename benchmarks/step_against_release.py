@@ -25,27 +25,31 @@ STEPS = 25  # in a turn
 
 def take_turns() -> None:
     """One side: reads a run from each line, and trains it a turn further. It uses only what every release has."""
+    import torch
+
     from seqlab.config import RunConfig
     from seqlab.training import advance, initial_state
-    from seqlab.training.loop import worker_arithmetic
+    from seqlab.training.memory import keep_freed_memory
 
+    keep_freed_memory()
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
     states = {}
-    with worker_arithmetic():
-        for line in sys.stdin:
-            config = RunConfig(**json.loads(line), steps=1_000_000, device="cpu")
-            if config not in states:
-                states[config], _ = advance(config, initial_state(config), float("inf"), 0)
-            before, started = states[config], thread_time()
-            after, _ = advance(config, before, float("inf"), before.step + STEPS)
-            slice_seconds, states[config] = thread_time() - started, after
-            if after.step < before.step + STEPS or not after.kernel.startswith("Numba"):
-                raise SystemExit(f"{config.model} cannot be timed. {after.diverged or after.kernel_notice}")
-            turn = {
-                "step": (after.seconds - before.seconds) / STEPS,
-                "slice": slice_seconds,
-                "weights": hashlib.sha256(after.weights.tobytes()).hexdigest(),
-            }
-            print(json.dumps(turn), flush=True)
+    for line in sys.stdin:
+        config = RunConfig(**json.loads(line), steps=1_000_000, device="cpu")
+        if config not in states:
+            states[config], _ = advance(config, initial_state(config), float("inf"), 0)
+        before, started = states[config], thread_time()
+        after, _ = advance(config, before, float("inf"), before.step + STEPS)
+        slice_seconds, states[config] = thread_time() - started, after
+        if after.step < before.step + STEPS or not after.kernel.startswith("Numba"):
+            raise SystemExit(f"{config.model} cannot be timed. {after.diverged or after.kernel_notice}")
+        turn = {
+            "step": (after.seconds - before.seconds) / STEPS,
+            "slice": slice_seconds,
+            "weights": hashlib.sha256(after.weights.tobytes()).hexdigest(),
+        }
+        print(json.dumps(turn), flush=True)
 
 
 def start_side(checkout: Path) -> "subprocess.Popen[str]":

@@ -20,7 +20,7 @@ from loky import get_reusable_executor
 from seqlab.config import RunConfig, refusal
 from seqlab.models import MODELS
 from seqlab.training import Log, advance, initial_state, status_of
-from seqlab.training.loop import worker_arithmetic
+from seqlab.training.in_process import worker_arithmetic
 from seqlab.training.measuring import next_evaluation
 
 # Task, length and steps.

@@ -15,7 +15,8 @@ from unittest.mock import patch
 
 from seqlab.runs.setups import Setup
 from seqlab.training import advance, initial_state, slices, status_of
-from seqlab.training.loop import SLICE_SECONDS, worker_arithmetic
+from seqlab.training.in_process import worker_arithmetic
+from seqlab.training.slices import SLICE_SECONDS
 
 PARTS = {"evaluation": "score", "rebuilding the model": "model_with", "reloading its weights": "load_weights"}
 

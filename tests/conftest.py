@@ -12,7 +12,7 @@ from seqlab.models import MODELS
 from seqlab.runs.server import shared_server
 from seqlab.runs.store import Store
 from seqlab.tasks import REGRESSION, TASKS, UNSCORED, Batch, Task, Vocabulary
-from seqlab.training.loop import worker_arithmetic
+from seqlab.training.in_process import worker_arithmetic
 from tests.channels_task import TONE
 from tests.servers import recording_server
 

@@ -15,7 +15,7 @@ from seqlab.runs.setups import Entrant, Setup
 from seqlab.runs.store import Store
 from seqlab.runs.workers import Workers
 from seqlab.training import advance
-from seqlab.training.loop import train_to_end
+from seqlab.training.in_process import train_to_end
 from tests.waiting import settle
 
 

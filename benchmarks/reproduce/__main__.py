@@ -15,7 +15,7 @@ from benchmarks.reproduce.rows import table
 from seqlab.settings import InputError
 from seqlab.tasks import Dataset
 from seqlab.tasks.text import text_data
-from seqlab.training.loop import worker_arithmetic
+from seqlab.training.in_process import worker_arithmetic
 
 NAMES = (*REPRODUCTIONS, "nanogpt")
 

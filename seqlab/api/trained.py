@@ -24,7 +24,7 @@ from seqlab.settings import InputError, quoted
 from seqlab.tasks import TASKS, Batch, answer_names, series
 from seqlab.training import history, model_with, summarise
 from seqlab.training.examples import held_out, is_masked, is_untrained_length, typed_example
-from seqlab.training.loop import train_to_end
+from seqlab.training.in_process import train_to_end
 from seqlab.training.pairings import attends
 from seqlab.training.scoring import objective_of, predict
 from seqlab.wording import counted

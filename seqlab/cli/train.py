@@ -20,7 +20,7 @@ from seqlab.settings import InputError, look_up
 from seqlab.tasks import TASKS, TEST_SIZE, Dataset
 from seqlab.training import Log, State, summarise
 from seqlab.training.devices import choose_device
-from seqlab.training.loop import train_to_end, worker_arithmetic
+from seqlab.training.in_process import train_to_end, worker_arithmetic
 from seqlab.training.memory import check_fits, explaining_exhaustion
 from seqlab.training.scoring import objective_of
 from seqlab.wording import in_full

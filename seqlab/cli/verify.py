@@ -15,7 +15,7 @@ from seqlab.runs.run import Run
 from seqlab.runs.setups import as_text
 from seqlab.settings import InputError
 from seqlab.training.examples import few_examples, held_out_words
-from seqlab.training.loop import worker_arithmetic
+from seqlab.training.in_process import worker_arithmetic
 from seqlab.training.report import first_solved
 from seqlab.training.scoring import objective_of
 from seqlab.wording import counted

@@ -12,7 +12,7 @@ from seqlab.runs.engine import ENGINE
 from seqlab.runs.workers import Workers
 from seqlab.settings import InputError, quoted
 from seqlab.training.devices import turn_off_tf32
-from seqlab.training.loop import worker_arithmetic
+from seqlab.training.in_process import worker_arithmetic
 
 CONNECT_SECONDS = 10
 DASK_TRIES = 4  # by default, it gives up on a task when this many workers have died on it

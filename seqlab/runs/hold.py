@@ -9,8 +9,7 @@ from seqlab.runs.job import Job
 from seqlab.runs.run import Run
 from seqlab.runs.store import key_of
 from seqlab.training import Log, State, advance
-from seqlab.training.loop import SLICE_SECONDS
-from seqlab.training.slices import on_the_cpu
+from seqlab.training.slices import SLICE_SECONDS, on_the_cpu
 
 # shared: takes from the store, and gives to it. fresh: only gives, to be seen training. file: neither, as anyone may
 # have written it.

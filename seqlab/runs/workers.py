@@ -123,7 +123,7 @@ def _prepare(server: int) -> None:
     gc.disable()  # importing makes half a million objects and no garbage
     import torch
 
-    torch.set_flush_denormal(True)  # see training.loop.worker_arithmetic
+    torch.set_flush_denormal(True)  # see training.in_process.worker_arithmetic
     torch.set_num_threads(1)
     from seqlab.training.devices import turn_off_tf32
     from seqlab.training.memory import keep_freed_memory

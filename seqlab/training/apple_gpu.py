@@ -17,14 +17,11 @@ from pathlib import Path
 import torch
 
 from seqlab import __version__
-from seqlab.config import RunConfig
 from seqlab.folders import cache_folder, write_atomically
 from seqlab.settings import InputError
 
-TIMED_MODELS = ("rnn", "lstm", "gru", "transformer")
-SECONDS_EACH = 0.2
 MOST_SECONDS = 180  # it may have to compile the CPU's kernels first
-COMMAND = "from seqlab.training.apple_gpu import print_timing; print_timing()"
+COMMAND = "from seqlab.training.device_timing import print_timing; print_timing()"
 
 
 @dataclass(frozen=True)
@@ -78,24 +75,6 @@ class Choice:
 @cache
 def choice() -> Choice:
     return Choice(cache_folder() / "apple_gpu.json")
-
-
-def print_timing(gpu: str = "mps") -> None:
-    from seqlab.training.loop import worker_arithmetic  # it imports this module
-
-    with worker_arithmetic():
-        print(json.dumps([sum(_step_seconds(model, device) for model in TIMED_MODELS) for device in ("cpu", gpu)]))
-
-
-def _step_seconds(model: str, device: str) -> float:
-    from seqlab.training.slices import advance, initial_state
-
-    config = RunConfig(model=model, device="cpu")
-    warm, _ = advance(config, initial_state(config, device), 0)
-    state, _ = advance(config, warm, SECONDS_EACH)
-    if state.device != device or state.step == warm.step:
-        return math.inf
-    return (state.seconds - warm.seconds) / (state.step - warm.step)
 
 
 def _time_in_a_process() -> Timing:

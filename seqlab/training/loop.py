@@ -1,46 +1,49 @@
-"""The slices that the app hands to workers, taken one after another in this process."""
+"""The training loop. Every model takes its steps here: forward, backward, step.
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+`slices.py` calls it for a fraction of a second at a time, and scores the model in between.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import torch
+from torch import Tensor
 
-from seqlab.config import RunConfig
-from seqlab.training.devices import turn_off_tf32
-from seqlab.training.memory import check_fits, explaining_exhaustion, keep_freed_memory
-from seqlab.training.slices import advance, initial_state
-from seqlab.training.state import Log, State, status_of
+from seqlab.config import RunConfig, values_of
+from seqlab.models import MODELS, SequenceModel
+from seqlab.training.examples import training_batches
+from seqlab.training.optimiser import FlatAdamW
+from seqlab.training.scoring import training_loss
 
-SLICE_SECONDS = 0.2
-
-
-def train_to_end(config: RunConfig, after_slice: Callable[[State, Log], None]) -> tuple[State, Log]:
-    check_fits(config)
-    # With gradients, whatever the caller has switched off.
-    with explaining_exhaustion(config), worker_arithmetic(), torch.inference_mode(False), torch.enable_grad():
-        state, log = initial_state(config), Log()
-        while status_of(config, state) == "unfinished":
-            state, measured = advance(config, state, SLICE_SECONDS)
-            log += measured
-            after_slice(state, log)
-    return state, log
+WARMUP_STEPS = 20
 
 
-@contextmanager
-def worker_arithmetic() -> Iterator[None]:
-    """Compute as every worker does, so that a seed gives the same weights here and there.
+class Step(NamedTuple):
+    loss: Tensor
+    gradient_norm: Tensor  # before clipping
+    tokens: int
 
-    One thread fixes the order of sums. Vanishing gradients end in denormal numbers, which some CPUs
-    handle a hundred times slower, so those are flushed to zero.
-    """
-    keep_freed_memory()
-    threads, was_flushing = torch.get_num_threads(), bool(torch.tensor(1e-30) * 1e-10 == 0)
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
-    restore_tf32 = turn_off_tf32()
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
-        torch.set_flush_denormal(was_flushing)
-        restore_tf32()
+
+def train_steps(
+    config: RunConfig, model: SequenceModel, optimiser: FlatAdamW, steps: range, device: torch.device
+) -> Iterator[Step]:
+    """Takes these steps, each on a new batch. The caller may stop after any of them."""
+    every_position = computes_every_position(config)
+    for step, batch in zip(steps, training_batches(config, steps), strict=True):
+        loss = training_loss(model, batch, device, every_position)  # forward: how wrong is the model?
+        optimiser.backward(loss)  # backward: which way should each weight move?
+        gradient_norm = optimiser.step(learning_rate(config, step), step)  # step: clip the gradient, move the weights
+        yield Step(loss.detach(), gradient_norm, batch.targets.size)
+
+
+def learning_rate(config: RunConfig, step: int) -> float:
+    """A short ramp, then constant or a cosine. It ignores `steps`, so training longer equals one longer run."""
+    values = values_of(config)
+    decay = 0.55 + 0.45 * math.cos(math.pi * min(1.0, step / values["decay_steps"])) if values["decay_steps"] else 1.0
+    return float(values["lr"]) * min(1.0, step / WARMUP_STEPS) * decay
+
+
+def computes_every_position(config: RunConfig) -> bool:
+    """`kernels=stock` also computes the outputs that are not scored, as a plain PyTorch loop would."""
+    return values_of(config)["kernels"] == "stock" and not MODELS[config.model].generates

@@ -9,11 +9,12 @@ import numpy as np
 import torch
 
 from seqlab.config import RunConfig, values_of
-from seqlab.models import MODELS, SequenceModel
+from seqlab.models import SequenceModel
 from seqlab.training import devices
 from seqlab.training.device_check import disagreement
-from seqlab.training.examples import can_be_solved, held_out, training_batch, training_batches
+from seqlab.training.examples import can_be_solved, held_out, training_batch
 from seqlab.training.kernel_choice import apply_kernels
+from seqlab.training.loop import computes_every_position, train_steps
 from seqlab.training.measuring import is_evaluated, is_kept, next_evaluation
 from seqlab.training.optimiser import CompiledAdamW, FlatAdamW, StockAdamW
 from seqlab.training.report import share_solved
@@ -30,7 +31,7 @@ from seqlab.training.state import (
 )
 from seqlab.wording import number
 
-WARMUP_STEPS = 20
+SLICE_SECONDS = 0.2
 BLOW_UP = 100  # a held-out loss this many times the untrained one counts as diverged
 
 _warmed_up: set[int] = set()
@@ -64,13 +65,6 @@ def on_the_cpu(state: State, fault: str) -> State:
     return replace(state, device="cpu", notice=f"The {state.device} device {fault}, so this run uses the CPU.")
 
 
-def learning_rate(config: RunConfig, step: int) -> float:
-    """A short ramp, then constant or a cosine. It ignores `steps`, so training longer equals one longer run."""
-    values = values_of(config)
-    decay = 0.55 + 0.45 * math.cos(math.pi * min(1.0, step / values["decay_steps"])) if values["decay_steps"] else 1.0
-    return float(values["lr"]) * min(1.0, step / WARMUP_STEPS) * decay
-
-
 def judged(config: RunConfig, state: State, scores: dict[str, float]) -> State:
     """The state after one more evaluation has counted towards stopping early."""
     values = values_of(config)
@@ -95,7 +89,6 @@ class _Slice:
             self.model = model_with(self.config, self.state.weights).to(self.device)
             self.state = apply_kernels(self.config, self.state, self.model)
         stock = values_of(self.config)["kernels"] == "stock"
-        self.every_position = stock and not MODELS[self.config.model].generates
         parameters, clip = list(self.model.parameters()), values_of(self.config)["clip"]
         tuned = CompiledAdamW if self.state.kernel.startswith("Numba") else FlatAdamW
         self.optimiser = (StockAdamW if stock else tuned)(parameters, self.state.moments, clip)
@@ -129,18 +122,12 @@ class _Slice:
     def _train(self, stop: int, deadline: float) -> None:
         """At least one step. Nothing in the loop waits for the device: results are read after it."""
         started = devices.clock(self.device)
-        losses, norms, tokens = [], [], []
-        steps = range(self.state.step + 1, stop + 1)
-        for step, batch in zip(steps, training_batches(self.config, steps), strict=True):
-            loss = training_loss(self.model, batch, self.device, self.every_position)  # forward: how wrong is it?
-            self.optimiser.backward(loss)  # backward: which way should each weight move?
-            norm = self.optimiser.step(learning_rate(self.config, step), step)  # step: move them
-
-            norms.append(norm)
-            losses.append(loss.detach())
-            tokens.append(batch.targets.size)
+        steps, taken = range(self.state.step + 1, stop + 1), []
+        for one in train_steps(self.config, self.model, self.optimiser, steps, self.device):
+            taken.append(one)
             if perf_counter() >= deadline:
                 break
+        losses, norms, tokens = zip(*taken, strict=True)
         results = torch.stack([torch.stack(losses), torch.stack(norms)]).cpu().numpy()  # (2, steps)
         seconds = devices.clock(self.device) - started
 
@@ -193,7 +180,8 @@ class _Slice:
     def _time_trial_step(self) -> float:
         """Seconds for a forward and backward pass that changes nothing."""
         started = devices.clock(self.device)
-        loss = training_loss(self.model, training_batch(self.config, 0), self.device, self.every_position)
+        batch = training_batch(self.config, 0)
+        loss = training_loss(self.model, batch, self.device, computes_every_position(self.config))
         torch.autograd.grad(loss, list(self.model.parameters()), allow_unused=True)
         devices.synchronise(self.device)
         return devices.clock(self.device) - started

@@ -17,7 +17,7 @@ from seqlab.runs.files.reading import read_file
 from seqlab.runs.files.writing import save_run
 from seqlab.runs.run import Run
 from seqlab.settings import Setting
-from seqlab.training.loop import train_to_end
+from seqlab.training.in_process import train_to_end
 from seqlab.training.pairings import attends
 
 

@@ -26,7 +26,7 @@ from seqlab.tasks.pairs import pairs_data
 from seqlab.tasks.series import series_data
 from seqlab.tasks.text import text_data
 from seqlab.training import advance, initial_state, model_with
-from seqlab.training.loop import train_to_end
+from seqlab.training.in_process import train_to_end
 from seqlab.training.state import flat_weights
 
 SAMPLE = Path(__file__).with_name("format_1.seqlab")  # a GRU of width 6 on reverse; never write it again

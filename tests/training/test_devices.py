@@ -17,9 +17,9 @@ from seqlab.probes.snapshots import gradients
 from seqlab.runs import machine
 from seqlab.runs.workers import Workers
 from seqlab.settings import InputError
-from seqlab.training import advance, device_check, devices, initial_state, slices, summarise
+from seqlab.training import advance, device_check, devices, initial_state, loop, summarise
 from seqlab.training.examples import training_batch
-from seqlab.training.loop import train_to_end
+from seqlab.training.in_process import train_to_end
 from seqlab.training.optimiser import FlatAdamW
 from seqlab.training.scoring import training_loss
 
@@ -186,7 +186,7 @@ def test_a_device_that_fails_within_a_slice_has_it_redone_on_the_cpu(monkeypatch
             raise error
         return training_loss(model, batch, device, *rest)
 
-    monkeypatch.setattr(slices, "training_loss", loss)
+    monkeypatch.setattr(loop, "training_loss", loss)
     assert advance_on(STAND_IN, tiny()) == ("cpu", f"The {STAND_IN} device {words}, so this run uses the CPU.")
 
 

@@ -8,7 +8,7 @@ from seqlab.config import RunConfig, build_model
 from seqlab.container import GIGABYTE
 from seqlab.settings import InputError
 from seqlab.tasks import TEST_SIZE
-from seqlab.training import loop, memory
+from seqlab.training import in_process, memory
 from seqlab.training.examples import training_batch
 from seqlab.training.memory import check_fits, explaining_exhaustion, memory_needed
 from seqlab.training.scoring import training_loss
@@ -16,7 +16,7 @@ from seqlab.training.scoring import training_loss
 
 def test_a_run_too_large_is_refused_before_it_starts(monkeypatch, model_name):
     monkeypatch.setattr(memory, "machine_memory", lambda: 8 * GIGABYTE)
-    monkeypatch.setattr(loop, "initial_state", lambda config: pytest.fail("the run started"))
+    monkeypatch.setattr(in_process, "initial_state", lambda config: pytest.fail("the run started"))
     with pytest.raises(InputError, match=r"would need about [\d.]+ GB .* may use 4.0 GB here. Lower the length"):
         train(RunConfig("copy", model_name, length=4096, batch_size=4096))
 

@@ -10,9 +10,9 @@ from seqlab import kernels
 from seqlab.config import build_model
 from seqlab.training import advance, initial_state
 from seqlab.training.examples import training_batch
+from seqlab.training.loop import learning_rate
 from seqlab.training.optimiser import BETAS, EPSILON, WEIGHT_DECAY, CompiledAdamW, FlatAdamW
 from seqlab.training.scoring import training_loss
-from seqlab.training.slices import learning_rate
 from seqlab.training.state import flat_weights
 
 CPU = torch.device("cpu")

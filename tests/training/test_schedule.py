@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from seqlab import train
-from seqlab.training.slices import learning_rate
+from seqlab.training.loop import learning_rate
 from seqlab.training.state import flat_weights
 
 

@@ -11,7 +11,7 @@ from pandas.testing import assert_frame_equal
 
 from seqlab import train
 from seqlab.probes.snapshots import scores_at
-from seqlab.training import Log, advance, history, initial_state, model_with, slices, status_of, summarise
+from seqlab.training import Log, advance, history, initial_state, loop, model_with, slices, status_of, summarise
 from seqlab.training.examples import held_out
 from seqlab.training.scoring import score
 from seqlab.training.state import flat_weights
@@ -134,7 +134,7 @@ def test_a_step_that_is_not_finite_ends_the_run_with_the_weights_before_it(tiny,
     def loss(model, batch, *rest):
         return real_loss(model, batch, *rest) * (factor if np.array_equal(batch.inputs, poisoned) else 1)
 
-    monkeypatch.setattr(slices, "training_loss", loss)
+    monkeypatch.setattr(loop, "training_loss", loss)
     for budget in (inf, 0):
         state, log = finish(config, lambda budget=budget: budget)
         assert state.diverged == "At step 14 its loss or gradient was no longer a finite number."

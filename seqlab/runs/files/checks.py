@@ -12,7 +12,7 @@ from seqlab.runs.files.writing import scores_of
 from seqlab.runs.machine import DECIDES_ROUNDING, this_machine
 from seqlab.runs.run import Run
 from seqlab.training.devices import available_devices
-from seqlab.training.loop import train_to_end
+from seqlab.training.in_process import train_to_end
 from seqlab.training.memory import check_fits
 from seqlab.training.report import share_solved
 from seqlab.training.scoring import objective_of
