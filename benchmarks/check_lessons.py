@@ -15,13 +15,13 @@ from dataclasses import dataclass
 
 import psutil
 
-from seqlab.experiments.grid import Grid
 from seqlab.experiments.lab import Failed, Lab
 from seqlab.experiments.lessons import kinds
 from seqlab.experiments.lessons.kinds import Plan
 from seqlab.experiments.lessons.lesson import Effect
 from seqlab.experiments.lessons.reading import read_lessons
 from seqlab.experiments.records import origin_here
+from seqlab.runs.grid import Grid
 from seqlab.runs.setups import Setup
 from seqlab.settings import InputError
 

@@ -6,8 +6,8 @@ from tempfile import TemporaryDirectory
 
 from seqlab.config import Options
 from seqlab.experiments.race import Race
-from seqlab.experiments.race_files import save_race
 from seqlab.experiments.results import Results
+from seqlab.experiments.saving import save_race
 from seqlab.runs.filmed import advance_in_stages
 from seqlab.runs.run import Run
 from seqlab.runs.server import Server

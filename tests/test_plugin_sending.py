@@ -9,14 +9,14 @@ import pytest
 import torch
 
 import seqlab
-from seqlab.experiments.grid import Grid
 from seqlab.experiments.lab import Lab
 from seqlab.plugins import registry
+from seqlab.runs.grid import Grid
 from tests.servers import small
 
 SCRIPT = """import functools, importlib, threading
 import numpy, torch, seqlab, my_rule
-from seqlab.experiments.grid import Grid, setup_of
+from seqlab.runs.grid import Grid, setup_of
 from seqlab.experiments.lab import Failed, Lab
 from seqlab.runs.server import Server
 from seqlab.runs.workers import Workers

@@ -21,11 +21,11 @@ from torch.testing import assert_close
 import seqlab
 from seqlab.cli import main
 from seqlab.config import baseline_of, vocabulary_of
-from seqlab.experiments.grid import Grid
 from seqlab.experiments.lab import Lab
 from seqlab.folders import find_app
 from seqlab.plugins import helpers, loading, registry
 from seqlab.runs import server
+from seqlab.runs.grid import Grid
 from seqlab.runs.store import key_of
 from seqlab.runs.workers import Workers
 from seqlab.training import advance, initial_state

@@ -16,13 +16,13 @@ import pandas as pd
 from seqlab.api.trained import Trained, path_of, path_to_save
 from seqlab.config import SEED, baseline_of
 from seqlab.experiments import results as measured
-from seqlab.experiments.grid import Grid, setup_of
 from seqlab.experiments.lab import Failed
-from seqlab.experiments.race_files import load_results, save_results
+from seqlab.experiments.saving import load_results, save_results
 from seqlab.experiments.unattended import lab_with_progress, terminal_server
 from seqlab.folders import write_atomically
 from seqlab.plugins.registry import check_latest
 from seqlab.runs.files.checks import check_weights
+from seqlab.runs.grid import Grid, setup_of
 from seqlab.runs.setups import Setup, shared_settings
 from seqlab.settings import InputError, Setting, quoted
 from seqlab.tasks import TASKS, Dataset

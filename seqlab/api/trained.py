@@ -11,13 +11,13 @@ import torch
 
 from seqlab.api.examples import as_text, checked
 from seqlab.config import Options, RunConfig, values_of, vocabulary_of
-from seqlab.experiments.grid import Cell, Grid
 from seqlab.experiments.results import Results
 from seqlab.experiments.signals import relative_signals
 from seqlab.figures.transcript import transcribe
 from seqlab.models import MODELS, SequenceModel
 from seqlab.plugins.registry import check_latest, refresh
 from seqlab.probes import writing
+from seqlab.runs.grid import Cell, Grid
 from seqlab.runs.run import Run
 from seqlab.runs.setups import Entrant, Setup
 from seqlab.settings import InputError, quoted

@@ -4,11 +4,11 @@ import sys
 from argparse import Namespace
 
 from seqlab.cli.flags import given_values, lengths_in, writable_file
-from seqlab.experiments.grid import Grid, setup_of
 from seqlab.experiments.lab import Failed
 from seqlab.experiments.results import reach
 from seqlab.experiments.unattended import lab_with_progress, terminal_server
 from seqlab.folders import write_atomically
+from seqlab.runs.grid import Grid, setup_of
 from seqlab.settings import InputError, Setting
 
 SEEDS = Setting("--seeds", 3, "Seeds", "Runs at each point.", 1, 1000)

@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from seqlab.cli.terminal import one_line
-from seqlab.experiments.grid import Cell
-from seqlab.experiments.grid_files import GridFile, read_grid
 from seqlab.experiments.results import Results
 from seqlab.runs.files.checks import check_retests, check_retrained, check_weights, retrain, same_weights
+from seqlab.runs.files.grids import GridFile, read_grid
+from seqlab.runs.grid import Cell
 from seqlab.runs.run import Run
 from seqlab.runs.setups import as_text
 from seqlab.settings import InputError
@@ -38,7 +38,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _verify(file: GridFile, again: bool) -> tuple[int, str]:
-    results, problems = file.results, {}
+    results, problems = Results.of(file), {}
     repeated: dict[Cell, str] = {}  # what retraining led to
     for cell, saved in results.cells.items():
         scores = file.scores[cell]

@@ -8,8 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from seqlab.experiments.race import Race
-from seqlab.experiments.race_files import MOST_BYTES, read_race, show_file
 from seqlab.experiments.results import Results
+from seqlab.experiments.saving import MOST_BYTES, read_race, show_file
 from seqlab.folders import course_folder
 from seqlab.runs.files.writing import SUFFIX
 from seqlab.settings import InputError, quoted

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from seqlab.config import Options
-from seqlab.experiments.grid import Grid
 from seqlab.experiments.lab import Lab
+from seqlab.runs.grid import Grid
 from seqlab.runs.run import Run
 from seqlab.runs.setups import Entrant, Setup
 

@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 from seqlab.classroom.visitors import Visitor
 from seqlab.config import RunConfig
-from seqlab.experiments.grid import Grid
 from seqlab.experiments.results import Results
 from seqlab.models import MODELS
 from seqlab.plugins.registry import refresh, versions
+from seqlab.runs.grid import Grid
 from seqlab.runs.hold import Hold
 from seqlab.runs.job import Call
 from seqlab.runs.probing import Name, Probed, Subject

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from seqlab.config import Options, vocabulary_of
-from seqlab.experiments.grid import Grid
 from seqlab.experiments.lab import Lab, Stopped
 from seqlab.pretrained.network import Place
 from seqlab.pretrained.questions import Copied, Names, Seen, copy_letters, read_copy
+from seqlab.runs.grid import Grid
 from seqlab.runs.model_worker import ModelWorker
 from seqlab.runs.run import Run
 from seqlab.runs.setups import Entrant, Setup

@@ -8,13 +8,13 @@ from typing import Any
 
 from seqlab.classroom.visitors import Visitor
 from seqlab.config import RunConfig
-from seqlab.experiments.grid import Cell, Grid
 from seqlab.experiments.lab import Lab
 from seqlab.experiments.lineup import Lineup
 from seqlab.experiments.playhead import SLOW_SECONDS
 from seqlab.experiments.results import Results
 from seqlab.experiments.surroundings import SEEDS_IN_DOUBT, Surroundings
 from seqlab.runs.filmed import FilmedHold
+from seqlab.runs.grid import Cell, Grid
 from seqlab.runs.hold import Hold, Origin
 from seqlab.runs.probing import Name, Probed, Subject
 from seqlab.runs.run import Run

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import takewhile
 from statistics import median
@@ -12,8 +12,8 @@ from typing import Any
 import pandas as pd
 
 from seqlab.config import RunConfig, baseline_of
-from seqlab.experiments.grid import Cell, Grid
 from seqlab.probes.snapshots import scores_at
+from seqlab.runs.grid import Cell, GridRuns
 from seqlab.runs.probing import Probed, Prober, probe_here
 from seqlab.runs.run import Run
 from seqlab.runs.setups import Entrant, as_text
@@ -25,10 +25,7 @@ REACHED = 0.9
 
 
 @dataclass(frozen=True, eq=False)
-class Results:
-    grid: Grid
-    cells: Mapping[Cell, Run] = field(default_factory=dict)
-    retests: Mapping[Cell, Mapping[int, float]] | None = None  # if runs are tested at other lengths: length -> score
+class Results(GridRuns):
     prober: Prober = probe_here
 
     def __post_init__(self) -> None:
@@ -36,6 +33,10 @@ class Results:
         places = {entrant: place for place, entrant in enumerate(self.grid.entrants)}
         ordered = sorted(self.cells, key=lambda cell: (places[cell.entrant], cell.length, cell.seed))
         object.__setattr__(self, "cells", {cell: self.cells[cell] for cell in ordered})
+
+    @staticmethod
+    def of(runs: GridRuns) -> "Results":
+        return Results(runs.grid, runs.cells, runs.retests)
 
     @property
     def config(self) -> RunConfig:

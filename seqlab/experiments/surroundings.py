@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from seqlab.config import SEED, RunConfig
-from seqlab.experiments.grid import Cell, Grid
 from seqlab.experiments.results import Results
 from seqlab.models import MODELS
+from seqlab.runs.grid import Cell, Grid
 from seqlab.runs.hold import Hold, Origin
 from seqlab.runs.run import Run
 from seqlab.runs.setups import Entrant, Setup

@@ -8,10 +8,10 @@ import numpy as np
 
 from seqlab.classroom.limits import check_setting
 from seqlab.config import LR, values_of
-from seqlab.experiments.grid import Cell, Grid, coarse_to_fine
 from seqlab.experiments.lab import Lab
 from seqlab.experiments.results import Results
 from seqlab.probes.snapshots import retest_lengths
+from seqlab.runs.grid import Cell, Grid, coarse_to_fine
 from seqlab.runs.setups import Entrant
 
 RATE_FACTORS = (1, 1 / 3, 3)  # of each model's own rate; a tie goes to the earlier

@@ -6,13 +6,13 @@ from html import escape
 import pandas as pd
 
 from seqlab.config import baseline_of, values_of
-from seqlab.experiments.grid import Cell, Grid
 from seqlab.experiments.results import REACHED, Results, reach, score_of
 from seqlab.figures.charts import Axis, Lines, strokes
 from seqlab.figures.charts.lines import Layer
 from seqlab.figures.figure import Figure
 from seqlab.figures.legend import swatch
 from seqlab.probes.snapshots import retest_lengths
+from seqlab.runs.grid import Cell, Grid
 from seqlab.runs.setups import Entrant
 from seqlab.tasks import TASKS
 from seqlab.training.examples import can_be_solved, held_out_words

@@ -8,7 +8,7 @@ import streamlit as st
 
 from seqlab.experiments.course import open_saved, read_saved, saved_name
 from seqlab.experiments.race import Race
-from seqlab.experiments.race_files import is_race
+from seqlab.experiments.saving import is_race
 from seqlab.runs.server import shared_server
 from seqlab.runs.setups import Setup
 from seqlab.settings import InputError, quoted

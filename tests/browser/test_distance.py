@@ -6,8 +6,8 @@ from playwright.sync_api import expect
 
 from benchmarks.harness import running_server
 from benchmarks.race_page import PATIENCE_MS, button, open_race, wait_for_status
-from seqlab.experiments.grid import Grid
-from seqlab.experiments.race_files import save_results
+from seqlab.experiments.saving import save_results
+from seqlab.runs.grid import Grid
 from tests.browser.test_saving import download
 from tests.servers import small, trained
 

@@ -4,7 +4,7 @@ import pytest
 
 import seqlab
 from seqlab.experiments.race import Race
-from seqlab.experiments.race_files import open_into, save_race
+from seqlab.experiments.saving import open_into, save_race
 from seqlab.experiments.surroundings import shorter_lengths
 from seqlab.runs.setups import Setup
 from tests.servers import race_of, small

@@ -7,10 +7,10 @@ from seqlab import kernels
 from seqlab.cli import main
 from seqlab.config import Options
 from seqlab.experiments import sweeps
-from seqlab.experiments.grid import Grid, coarse_to_fine
 from seqlab.experiments.lab import Failed, Lab
 from seqlab.experiments.race import Race
 from seqlab.experiments.results import reach
+from seqlab.runs.grid import Grid, coarse_to_fine
 from seqlab.runs.setups import Entrant, Setup
 from seqlab.training.state import flat_weights
 

@@ -4,11 +4,11 @@ import pytest
 
 from seqlab.experiments.cost import GPU, Point, Workload
 from seqlab.experiments.cost_timing import Timing
-from seqlab.experiments.grid import Grid
 from seqlab.figures import cost as figures
 from seqlab.figures import cost_tables as tables
 from seqlab.figures.cost_arithmetic import work_and_stages
 from seqlab.probes.cost import step_flops
+from seqlab.runs.grid import Grid
 from seqlab.runs.setups import Setup
 
 MODELS = ("rnn", "lstm", "gru", "transformer")

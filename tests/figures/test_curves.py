@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from seqlab.figures.race.surprises import surprises
 
-from seqlab.experiments.grid import Grid
 from seqlab.experiments.results import Results
 from seqlab.figures.charts import strokes
 from seqlab.figures.race import distance
 from seqlab.figures.race.scoreboard import answers, scoreboard
 from seqlab.figures.race.speed import training_speed
+from seqlab.runs.grid import Grid
 from seqlab.runs.run import Run
 from seqlab.runs.setups import Entrant, Setup
 from seqlab.training import Log, Snapshot, State, advance, initial_state

@@ -6,13 +6,13 @@ from dataclasses import replace
 import pytest
 
 from seqlab.experiments.claims.evidence import rows_of
-from seqlab.experiments.grid import Grid
 from seqlab.experiments.lab import Lab
 from seqlab.experiments.lessons import kinds
 from seqlab.experiments.results import Results
 from seqlab.experiments.sweeps import retested
 from seqlab.figures import distance
 from seqlab.probes.snapshots import retest_lengths
+from seqlab.runs.grid import Grid
 from seqlab.runs.run import Run
 from seqlab.runs.setups import Setup
 from seqlab.training import Log, Snapshot, initial_state

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from seqlab.experiments.grid import Grid
 from seqlab.experiments.lessons.rules import written
 from seqlab.experiments.results import Results
 from seqlab.figures.charts import Stroke, vega_lite
 from seqlab.figures.gradients import curves, fates, signal, signal_factors
 from seqlab.probes.fate import fate_of, strength
 from seqlab.probes.signal import at_any_input
+from seqlab.runs.grid import Grid
 from seqlab.runs.probing import Probed
 from seqlab.runs.run import Run
 from seqlab.runs.setups import Setup

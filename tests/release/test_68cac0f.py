@@ -11,7 +11,7 @@ import seqlab
 from seqlab.cli import main
 from seqlab.experiments.lessons.reading import read_lessons
 from seqlab.experiments.race import Race
-from seqlab.experiments.race_files import load_results, open_into, save_results
+from seqlab.experiments.saving import load_results, open_into, save_results
 from seqlab.training.state import model_with
 from tests.waiting import settle
 

@@ -5,12 +5,12 @@ import pytest
 
 import seqlab
 from seqlab.experiments.experiment import Experiment
-from seqlab.experiments.grid import Grid
 from seqlab.experiments.lab import Lab, untrained
 from seqlab.experiments.race import Race
 from seqlab.probes.snapshots import gradients
 from seqlab.runs import server as servers
 from seqlab.runs import views
+from seqlab.runs.grid import Grid
 from seqlab.runs.job import Call
 from seqlab.runs.setups import Entrant
 from seqlab.settings import InputError

@@ -11,10 +11,10 @@ from distributed import LocalCluster
 
 import seqlab
 from benchmarks.harness import free_port
-from seqlab.experiments.grid import Grid
 from seqlab.experiments.lab import Lab
 from seqlab.experiments.unattended import terminal_server
 from seqlab.runs import cluster
+from seqlab.runs.grid import Grid
 from seqlab.runs.store import Store
 from seqlab.settings import InputError
 from seqlab.training.state import flat_weights

@@ -12,7 +12,7 @@ import pytest
 import seqlab
 from seqlab.cli import main
 from seqlab.config import values_of
-from seqlab.experiments.race_files import read_race
+from seqlab.experiments.saving import read_race
 from seqlab.folders import write_atomically
 from seqlab.plugins import registry
 from seqlab.runs.files import checks as run_file_checks

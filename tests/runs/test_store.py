@@ -14,11 +14,11 @@ from hypothesis import strategies as st
 import seqlab
 from seqlab.cli import main
 from seqlab.config import values_of
-from seqlab.experiments.grid import Grid
 from seqlab.experiments.lab import Lab
-from seqlab.experiments.race_files import open_into, save_race
+from seqlab.experiments.saving import open_into, save_race
 from seqlab.runs import machine
 from seqlab.runs import store as stores
+from seqlab.runs.grid import Grid
 from seqlab.runs.run import Run
 from seqlab.runs.store import Store, key_of
 from seqlab.runs.workers import Workers

@@ -5,9 +5,9 @@ import pytest
 
 import seqlab
 from seqlab.config import RunConfig
-from seqlab.experiments.grid import Grid
 from seqlab.experiments.lab import Lab
 from seqlab.figures.race.speed import learning
+from seqlab.runs.grid import Grid
 from seqlab.runs.setups import Entrant, Setup
 from seqlab.settings import InputError
 from seqlab.tasks.pairs import pairs_data

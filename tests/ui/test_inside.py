@@ -8,11 +8,11 @@ import pytest
 import torch
 from streamlit.testing.v1 import AppTest
 
-from seqlab.experiments.grid import Grid
 from seqlab.experiments.results import Results
 from seqlab.folders import find_app
 from seqlab.models import MODELS
 from seqlab.models.mixers import mixer_model
+from seqlab.runs.grid import Grid
 from seqlab.runs.probing import probe_here
 from seqlab.runs.run import Run
 from seqlab.runs.setups import Entrant, Setup

@@ -6,9 +6,9 @@ import pytest
 
 from seqlab.classroom import limits
 from seqlab.classroom.visitors import Visitor
-from seqlab.experiments.grid import Grid
 from seqlab.experiments.lab import Lab
 from seqlab.experiments.sweeps import retested
+from seqlab.runs.grid import Grid
 from seqlab.runs.server import shared_server
 from seqlab.settings import InputError
 from seqlab.tasks.text import text_data

@@ -9,7 +9,7 @@ from seqlab import MODELS, TASKS
 from seqlab.cli import main
 from seqlab.experiments.lessons import reading
 from seqlab.experiments.race import Race
-from seqlab.experiments.race_files import open_into, save_race
+from seqlab.experiments.saving import open_into, save_race
 from seqlab.figures.report import report
 from seqlab.folders import find_app
 from seqlab.probes.cost import has_arithmetic

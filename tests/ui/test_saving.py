@@ -13,7 +13,7 @@ import pytest
 
 import seqlab
 from seqlab.experiments.race import Race
-from seqlab.experiments.race_files import open_into, save_race
+from seqlab.experiments.saving import open_into, save_race
 from seqlab.figures.charts import Axis, Heatmap, Lines, Stroke, cell_labels, export, vega_lite
 from seqlab.figures.report import report
 from seqlab.figures.script import script

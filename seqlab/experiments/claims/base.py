@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from seqlab.experiments.grid import Grid
 from seqlab.experiments.lab import Lab
+from seqlab.runs.grid import Grid
 from seqlab.runs.setups import Setup
 
 Verdict = Literal["supported", "not supported here", "mixed", "not testable on this machine"]

@@ -8,8 +8,8 @@ import pandas as pd
 
 from seqlab.config import Options
 from seqlab.experiments.claims.base import EVIDENCE_COLUMNS, SEEDS, Verdict
-from seqlab.experiments.grid import Grid
 from seqlab.experiments.results import Results, score_of
+from seqlab.runs.grid import Grid
 from seqlab.runs.run import Run
 from seqlab.runs.setups import Entrant, Setup
 from seqlab.settings import InputError, Value

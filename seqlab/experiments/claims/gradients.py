@@ -17,10 +17,10 @@ from seqlab.experiments.claims.evidence import (
     table,
     verdict_of,
 )
-from seqlab.experiments.grid import Grid
 from seqlab.experiments.lab import Lab, untrained
 from seqlab.probes.fate import EXPLODED, VANISHED, change
 from seqlab.probes.signal import at_any_input, relative
+from seqlab.runs.grid import Grid
 from seqlab.runs.setups import Entrant, Setup
 from seqlab.wording import percent
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from seqlab.config import Options, RunConfig, baseline_of, vocabulary_of
-from seqlab.experiments.grid import Grid
 from seqlab.experiments.lab import Lab, at_the_end, untrained
 from seqlab.experiments.results import score_of
 from seqlab.experiments.sweeps import retested
@@ -14,6 +13,7 @@ from seqlab.probes.cost import has_arithmetic, step_flops
 from seqlab.probes.first_token import first_token_gaps, first_token_survival
 from seqlab.probes.jobs import has_jobs, split_of
 from seqlab.probes.signal import at_any_input, relative
+from seqlab.runs.grid import Grid
 from seqlab.runs.setups import Entrant, Setup, entrant_settings
 from seqlab.training.pairings import attends, has_cell_states
 from seqlab.training.report import first_solved

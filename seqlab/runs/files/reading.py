@@ -34,7 +34,7 @@ Kind = TypeVar("Kind")
 
 @dataclass(frozen=True)
 class RunFile:
-    record: Mapping[str, Any]  # in today's format. Its `grid` is checked by `experiments.grid_files`, which uses it
+    record: Mapping[str, Any]  # in today's format. Its `grid` is checked by `grids`, which uses it
     data: Dataset | None
     runs: Mapping[tuple[Entrant, int, int], Run]  # by entrant, length and seed, in the order of the record's
     scores: Sequence[Mapping[str, float]]  # as recorded for each run's last weights

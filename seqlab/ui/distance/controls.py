@@ -6,11 +6,11 @@ import streamlit as st
 
 from seqlab.classroom.limits import HIGHEST, allowed_lengths
 from seqlab.config import Options, RunConfig, refusal
-from seqlab.experiments.grid import Grid
 from seqlab.experiments.race import Race
 from seqlab.experiments.sweeps import Sweep
 from seqlab.models import MODELS
 from seqlab.probes.snapshots import RETEST_FACTORS
+from seqlab.runs.grid import Grid
 from seqlab.runs.setups import MOST_ENTRANTS, Entrant, Setup
 from seqlab.tasks import TASKS
 from seqlab.training.examples import has_examples, is_masked

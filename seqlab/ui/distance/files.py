@@ -4,8 +4,8 @@ import streamlit as st
 
 from seqlab.experiments.course import read_saved, saved_races
 from seqlab.experiments.experiment import Experiment
-from seqlab.experiments.race_files import OpenedSweep
 from seqlab.experiments.results import Results
+from seqlab.experiments.saving import OpenedSweep
 from seqlab.runs.server import shared_server
 from seqlab.runs.setups import as_text
 from seqlab.settings import InputError

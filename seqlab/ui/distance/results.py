@@ -8,13 +8,13 @@ from streamlit.delta_generator import DeltaGenerator
 
 from seqlab.config import values_of
 from seqlab.experiments.experiment import Experiment
-from seqlab.experiments.grid import Cell
 from seqlab.experiments.lessons.kinds import retest_view
-from seqlab.experiments.race_files import show_point
 from seqlab.experiments.results import REACHED, Results
+from seqlab.experiments.saving import show_point
 from seqlab.experiments.sweeps import Sweep
 from seqlab.figures import distance
 from seqlab.figures.figure import Figure
+from seqlab.runs.grid import Cell
 from seqlab.settings import InputError
 from seqlab.tasks import TASKS
 from seqlab.training.pairings import attends, recurs

@@ -1,4 +1,4 @@
-"""Between a run file and what shows it: a race, a sweep, or the results in a notebook."""
+"""Saving and opening a race, a sweep, or the results in a notebook. The format is in `runs/files/`."""
 
 import secrets
 from collections.abc import Iterable
@@ -7,15 +7,15 @@ from pathlib import Path
 
 from seqlab.classroom.visitors import Visitor
 from seqlab.data.limits import LARGEST_FILE
-from seqlab.experiments.grid import Cell, Grid
-from seqlab.experiments.grid_files import grid_bytes, grid_from_bytes, race_setup, read_grid
 from seqlab.experiments.race import Race
 from seqlab.experiments.results import Results
 from seqlab.experiments.surroundings import MOST_SEEDS
 from seqlab.folders import write_atomically
+from seqlab.runs.files.grids import grid_bytes, grid_from_bytes, read_grid
+from seqlab.runs.files.races import as_race
+from seqlab.runs.grid import Cell, Grid, GridRuns
 from seqlab.runs.run import Run
 from seqlab.runs.server import Server
-from seqlab.runs.sites import site_for
 from seqlab.runs.views import View
 from seqlab.settings import InputError
 
@@ -40,7 +40,7 @@ def save_results(results: Results, file: Path) -> None:
 
 def load_results(file: Path) -> Results:
     try:
-        return read_grid(file).results
+        return Results.of(read_grid(file))
     except InputError as error:
         raise InputError(f"{str(file)!r} was not opened. {error}") from None
 
@@ -61,8 +61,8 @@ def is_race(results: Results) -> bool:
 
 def read_race(content: bytes, most_bytes: int = MOST_BYTES) -> Results:
     """A run file, checked. If it is one race, it is ready for `show_file`."""
-    results = grid_from_bytes(content, most_bytes).results
-    return _as_race(results) if is_race(results) else results
+    results = Results.of(grid_from_bytes(content, most_bytes))
+    return Results.of(as_race(results)) if is_race(results) else results
 
 
 def open_into(race: Race, content: bytes) -> None:
@@ -82,27 +82,4 @@ def show_file(race: Race, results: Results) -> None:
 def show_point(race: Race, sweep: Results, cell: Cell) -> None:
     """One run of a sweep from a file, with the file's weights."""
     grid = Grid(sweep.grid.setup.with_entrants([cell.entrant]), (cell.length,), (cell.seed,), sweep.grid.rates)
-    show_file(race, _as_race(Results(grid, {cell: sweep.cells[cell]})))
-
-
-def _as_race(results: Results) -> Results:
-    """Results of one length, with a set-up that says all in the Race page's terms, fitted to this server's devices."""
-    grid = results.grid
-    firsts = [Cell(entrant, grid.lengths[0], grid.seeds[0]) for entrant in grid.entrants]
-    configs = [results.cells[one].config if one in results.cells else grid.configs[one] for one in firsts]
-    setup = race_setup(grid, configs)
-    setup = setup.with_value("steps", setup.value("steps"))  # so that its runs end where they did
-    site = site_for(setup.data)
-    if setup.value("device") not in ("auto", *site.devices):
-        setup = setup.with_value("device", None)
-    race, renamed = Grid(setup, seeds=grid.seeds), dict(zip(grid.entrants, setup.entrants, strict=True))
-    cells = {}
-    for saved, run in results.cells.items():
-        cell = saved._replace(entrant=renamed[saved.entrant])
-        state, config = run.state, race.configs[cell]
-        if state.device not in site.devices:
-            device = site.choose(config.device)
-            notice = f"It was trained on {state.device}, which this server lacks, so it trains on with {device}."
-            state = replace(state, device=device, notice=notice)
-        cells[cell] = Run(config, state, run.log)
-    return Results(race, cells)
+    show_file(race, Results.of(as_race(GridRuns(grid, {cell: sweep.cells[cell]}))))

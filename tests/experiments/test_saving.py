@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 from seqlab.cli import main
-from seqlab.experiments.grid import Cell, Grid
-from seqlab.experiments.grid_files import grid_bytes
 from seqlab.experiments.race import Race
-from seqlab.experiments.race_files import is_race, open_into, read_race, save_race, show_point
 from seqlab.experiments.results import Results
+from seqlab.experiments.saving import is_race, open_into, read_race, save_race, show_point
+from seqlab.runs.files.grids import grid_bytes
 from seqlab.runs.files.writing import settings_of
+from seqlab.runs.grid import Cell, Grid
 from seqlab.settings import InputError
-from tests.experiments.test_grid_files import SAMPLE, record_of
+from tests.runs.test_grid_files import SAMPLE, record_of
 from tests.runs.test_run_file import changed
 from tests.servers import race_of, small, trained
 from tests.waiting import settle

@@ -1,11 +1,12 @@
 """Entrants × lengths × seeds. A race is a grid of one length and one seed, a sweep one of many."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from seqlab.config import Options, RunConfig, task_settings
+from seqlab.runs.run import Run
 from seqlab.runs.setups import Entrant, Setup, entrant_settings, shared_settings
 from seqlab.settings import look_up
 from seqlab.tasks import TASKS, Dataset
@@ -58,6 +59,15 @@ class Grid:
         if rate := rates.get((entrant, cell.length)):
             entrant = Entrant(entrant.model, Options({**entrant.values, "lr": rate}))
         return replace(self.race_at(cell.length, cell.seed), entrants=(entrant,))
+
+
+@dataclass(frozen=True, eq=False)
+class GridRuns:
+    """A grid with the runs that it has so far. This is what a run file holds."""
+
+    grid: Grid
+    cells: Mapping[Cell, Run] = field(default_factory=dict)
+    retests: Mapping[Cell, Mapping[int, float]] | None = None  # if runs are tested at other lengths: length -> score
 
 
 def setup_of(task: str, models: Iterable[str], values: Mapping[str, Any], data: Dataset | None = None) -> Setup:

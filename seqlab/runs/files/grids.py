@@ -1,19 +1,18 @@
-"""A grid's results as a run file, and back. docs/saving.md describes the format; every value read is checked."""
+"""A grid's runs as a run file, and back. docs/saving.md describes the format; every value read is checked."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from seqlab.config import LR, Options, RunConfig, baseline_of, run_settings, values_of
 from seqlab.data.limits import LARGEST_FILE
-from seqlab.experiments.grid import Cell, Grid
-from seqlab.experiments.results import Results
 from seqlab.runs.files import reading
 from seqlab.runs.files.archive import MOST_BYTES, DamagedError
 from seqlab.runs.files.reading import MOST_LENGTHS, RunFile, check_size, part_of
 from seqlab.runs.files.writing import settings_of, to_bytes
+from seqlab.runs.grid import Cell, Grid, GridRuns
 from seqlab.runs.run import Run
 from seqlab.runs.setups import Entrant, Setup, entrant_settings, shared_settings
 from seqlab.settings import InputError, look_up
@@ -21,20 +20,19 @@ from seqlab.tasks import Dataset
 from seqlab.training.scoring import objective_of
 
 
-@dataclass(frozen=True)
-class GridFile:
-    results: Results
+@dataclass(frozen=True, eq=False, kw_only=True)
+class GridFile(GridRuns):
     scores: Mapping[Cell, Mapping[str, float]]  # as recorded for each run's last weights
     versions: Mapping[str, str]
 
 
-def grid_bytes(results: Results) -> bytes:
-    grid, retests = results.grid, results.retests
-    if not results.cells:
+def grid_bytes(runs: GridRuns) -> bytes:
+    grid, retests = runs.grid, runs.retests
+    if not runs.cells:
         raise InputError("No run has finished, so there is nothing to save.")
     check_size(len(grid.entrants), len(grid.lengths), len(grid.seeds))
     one_race = len(grid.entrants) == len(grid.configs)
-    cells = results.cells if one_race else _to_fit_an_upload(results)
+    cells = runs.cells if one_race else _to_fit_an_upload(runs)
     if (size := _bytes_of(cells)) > MOST_BYTES:
         raise InputError(
             f"These runs take {size / 2**20:,.0f} MB, and a run file holds at most {MOST_BYTES // 2**20:,}. "
@@ -51,23 +49,10 @@ def grid_bytes(results: Results) -> bytes:
     return to_bytes(plan, [(cell.entrant, run) for cell, run in cells.items()])
 
 
-def race_setup(grid: Grid, configs: Sequence[RunConfig]) -> Setup:
-    """The Race page's set-up for a grid of one length. It gives `configs`, one for each entrant, at the first seed."""
-    place = {"length": grid.lengths[0], "seed": grid.seeds[0]}
-    known = shared_settings(grid.task)  # the page has no shared control for what only some models take
-    values = {name: value for name, value in grid.setup.values.items() if name in known}
-    values |= {name: value for name, value in place.items() if value != grid.setup.value(name)}
-    entrants = tuple(grid.race_of(Cell(entrant, *place.values())).entrants[0] for entrant in grid.entrants)
-    race = Grid(replace(grid.setup, entrants=entrants, values=Options(values)))
-    for index, config in enumerate(configs):
-        race = _pinned(race, index, settings_of(config))
-    return race.setup
-
-
-def _to_fit_an_upload(results: Results) -> dict[Cell, Run]:
+def _to_fit_an_upload(runs: GridRuns) -> dict[Cell, Run]:
     """Every snapshot if there is room. Otherwise the further seeds lose theirs, and then the first seed too."""
-    for whole in (results.grid.seeds, results.grid.seeds[:1], ()):
-        cells = {cell: run if cell.seed in whole else _ends_only(run) for cell, run in results.cells.items()}
+    for whole in (runs.grid.seeds, runs.grid.seeds[:1], ()):
+        cells = {cell: run if cell.seed in whole else _ends_only(run) for cell, run in runs.cells.items()}
         if _bytes_of(cells) <= LARGEST_FILE:
             break
     return cells
@@ -113,7 +98,7 @@ def _grid_file(file: RunFile) -> GridFile:
         retests = {cell: _retests(kept, cells[cell].config) for cell, kept in found if kept is not None}
     for length in {*grid.lengths, *(length for kept in (retests or {}).values() for length in kept)}:
         baseline_of(grid.any_config, length)  # fails here, not in a chart, if the data has no such examples
-    return GridFile(Results(grid, cells, retests), dict(zip(cells, file.scores, strict=True)), file.versions)
+    return GridFile(grid, cells, retests, scores=dict(zip(cells, file.scores, strict=True)), versions=file.versions)
 
 
 def _grid(task: str, plan: dict[str, Any], data: Dataset | None) -> Grid:
@@ -146,7 +131,7 @@ def _placed(grid: Grid, file: RunFile) -> tuple[Grid, dict[Cell, Run]]:
         settings = settings_of(run.config) | {"width": record["settings"].get("width") and run.config.width}
         saved.append((grid.entrants.index(entrant), run, settings))
     for place, _, settings in saved:
-        grid = _pinned(grid, place, settings)
+        grid = pinned(grid, place, settings)
 
     cells, entrants = {}, grid.entrants
     for place, run, settings in saved:
@@ -159,7 +144,7 @@ def _placed(grid: Grid, file: RunFile) -> tuple[Grid, dict[Cell, Run]]:
     return grid, cells
 
 
-def _pinned(grid: Grid, place: int, settings: Mapping[str, Any]) -> Grid:
+def pinned(grid: Grid, place: int, settings: Mapping[str, Any]) -> Grid:
     """Spell out each saved value of one entrant that the grid would not give: a flag, or an earlier default."""
 
     def given() -> dict[str, Any]:

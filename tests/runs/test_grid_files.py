@@ -12,12 +12,12 @@ from pandas.testing import assert_frame_equal
 
 import seqlab
 from seqlab.config import Options
-from seqlab.experiments import grid_files
-from seqlab.experiments.grid import Grid
-from seqlab.experiments.grid_files import grid_bytes, grid_from_bytes
-from seqlab.experiments.race_files import load_results, save_results
 from seqlab.experiments.results import Results
+from seqlab.experiments.saving import load_results, save_results
 from seqlab.plugins import registry
+from seqlab.runs.files import grids
+from seqlab.runs.files.grids import grid_bytes, grid_from_bytes
+from seqlab.runs.grid import Grid
 from seqlab.runs.setups import Setup
 from seqlab.settings import InputError
 from seqlab.tasks.text import text_data
@@ -90,7 +90,7 @@ def test_partial_results_keep_their_grid_and_retests():
     whole = load_results(SAMPLE)
     first, second, *_ = whole.cells
     part = Results(whole.grid, {cell: whole.cells[cell] for cell in (first, second)}, {second: whole.retests[second]})
-    assert_same(grid_from_bytes(grid_bytes(part)).results, part)
+    assert_same(Results.of(grid_from_bytes(grid_bytes(part))), part)
 
 
 def test_snapshots_give_way_until_the_file_can_be_uploaded(monkeypatch):
@@ -98,9 +98,9 @@ def test_snapshots_give_way_until_the_file_can_be_uploaded(monkeypatch):
     content = grid_bytes(results)
     for expected in ([[0, 20, 40, 60], [0, 60]], [[0, 60], [0, 60]]):
         limit = len(content) - 1
-        monkeypatch.setattr(grid_files, "LARGEST_FILE", limit)
+        monkeypatch.setattr(grids, "LARGEST_FILE", limit)
         content = grid_bytes(results)
-        back = grid_from_bytes(content).results
+        back = Results.of(grid_from_bytes(content))
         assert len(content) <= limit
         assert [[kept.step for kept in run.log.snapshots] for run in back.cells.values()] == expected
         assert_same(back, results)
