@@ -3,11 +3,11 @@
 import streamlit as st
 
 from seqlab.ui.distance.controls import choose_grid, refine
-from seqlab.ui.distance.files import OF_THE_CONTROLS, describe_file, opened_file
 from seqlab.ui.distance.results import show_results, show_saved
 from seqlab.ui.distance.running import other_sweeps, sweep_button
 from seqlab.ui.experiment import experiment_progress, follow
 from seqlab.ui.shell import start_page
+from seqlab.ui.sweep_file import OF_THE_CONTROLS, describe_file, opened_file
 from seqlab.ui.views import view_switch
 
 VIEWS = {"retrain": "Retrain at each distance", "retest": "Train once, retest"}

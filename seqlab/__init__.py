@@ -6,6 +6,8 @@ The names in `__all__` are the public API. Everything else is internal and may c
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from seqlab.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from seqlab.api.comparing import Results, compare, load
     from seqlab.api.examples import sample
@@ -31,7 +33,6 @@ __all__ = [
     "sample",
     "train",
 ]
-__version__ = "0.2.0"
 
 _HOMES = {
     "MODELS": "models",

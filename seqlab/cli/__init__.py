@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from seqlab import __version__
 from seqlab.folders import choose_course, course_folder
 from seqlab.plugins.loading import LOADED, load_plugins
 from seqlab.settings import InputError
+from seqlab.version import __version__
 
 
 class _Parser(argparse.ArgumentParser):

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from seqlab import __version__
 from seqlab.config import FIELDS, RunConfig
 from seqlab.plugins.registry import versions
 from seqlab.runs.files.writing import settings_of
@@ -11,6 +10,7 @@ from seqlab.runs.run import Run
 from seqlab.runs.setups import Entrant
 from seqlab.tasks import Dataset
 from seqlab.training.report import score_names
+from seqlab.version import __version__
 
 SHARED_FIELDS = ("length", "seed", "batch_size")
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from seqlab.runs.job import Job
 from seqlab.runs.run import Run
 from seqlab.runs.store import key_of
+from seqlab.runs.views import View
 from seqlab.training import Log, State, advance
 from seqlab.training.slices import SLICE_SECONDS, on_the_cpu
 
@@ -18,6 +19,7 @@ Origin = Literal["shared", "fresh", "file"]
 
 @dataclass(eq=False)
 class Hold(Job):
+    view: View
     run: Run
     origin: Origin = "shared"
     reused: bool = False  # it was handed a result that was trained earlier

@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from seqlab.runs.views import View
+from seqlab.runs.presence import Presence
 
 
 @dataclass(eq=False)
 class Job:
-    view: "View"  # who is waiting for it
+    view: Presence  # who is waiting for it
     crashes: int = field(default=0, kw_only=True)  # workers that died in a row while holding its slice
     order: int = field(default=0, kw_only=True)  # it waits for its visitor's jobs of a lower order
     spare: bool = field(default=False, kw_only=True)  # it gets only workers that nobody else is waiting for
@@ -70,7 +69,6 @@ class Call(Job):
     function: Callable[..., Any]
     arguments: tuple[Any, ...]
     on: str = "cpu"
-    question: Hashable | None = None  # calls that ask the same question share their answer
     result: Any = field(default=None, repr=False)
     failure: str = ""
     done: bool = False
@@ -83,21 +81,11 @@ class Call(Job):
     def wants_slice(self) -> bool:
         return not self.done
 
-    @property
-    def gives(self) -> Hashable | None:
-        return self.question
-
-    def catch_up(self) -> None:
-        if self.question is not None and (answer := self.view.server.store.answer(self.question)) is not None:
-            self.result, self.done = answer, True
-
     def next_slice(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
         return self.function, self.arguments
 
     def accept(self, result: Any) -> None:
         self.result, self.done = result, True
-        if self.question is not None:
-            self.view.server.store.keep_answer(self.question, result)
 
     def fail(self, reason: str) -> None:
         self.failure, self.done = reason, True

@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from seqlab import __version__
 from seqlab.runs.engine import ENGINE
 from seqlab.training.devices import available_devices, device_name
+from seqlab.version import __version__
 
 DECIDES_ROUNDING = ("engine", "torch", "numpy", "system", "cpu")
 CPU_INFO = Path("/proc/cpuinfo")

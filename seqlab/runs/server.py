@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING, TypeVar
 from seqlab.classroom.turns import Turns
 from seqlab.classroom.visitors import Classroom, Visitor
 from seqlab.container import machine_memory
+from seqlab.runs.presence import Presence
 from seqlab.runs.pretrained import Pretrained
 from seqlab.runs.scheduler import Scheduler
 from seqlab.runs.workers import Workers, local_workers
 
 if TYPE_CHECKING:
     from seqlab.runs.store import Store
-    from seqlab.runs.views import View
 
 MOST_VIEWS = 1024
 MOST_EXPERIMENTS = 6  # of a student; an older one comes back from the store with a click
 MOST_BYTES = 400 * 2**20  # of the runs and uploads that they keep; less on a small machine
 
-Kind = TypeVar("Kind", bound="View")
+Kind = TypeVar("Kind", bound=Presence)
 
 
 class Server:
@@ -32,7 +32,7 @@ class Server:
         self.drawing = Turns()
         self.pretrained = Pretrained()
         self._store: Store | None = None
-        self._views: dict[tuple[str, Hashable], View] = {}
+        self._views: dict[tuple[str, Hashable], Presence] = {}
         self._lock = threading.Lock()
 
     @property
@@ -58,14 +58,14 @@ class Server:
             old.close()
         return view
 
-    def _older_than(self, new: "View") -> list["View"]:
-        """Or a class that goes through a lecture would crowd out everyone's races."""
+    def _older_than(self, new: Presence) -> list[Presence]:
+        """Drops a student's oldest experiments, so that lessons cannot fill the memory."""
         if not (new.visitor.student and new.repeatable):
             return []
         own = [place for place, view in self._views.items() if place[0] == new.visitor.token and view.repeatable]
         return [self._views.pop(place) for place in own[: 1 - MOST_EXPERIMENTS]]
 
-    def _make_room(self) -> list["View"]:
+    def _make_room(self) -> list[Presence]:
         """Views with nothing to lose go first, then those of whoever has left or has most; the presenter's go last."""
         counts = Counter(token for token, _ in self._views)
 

@@ -3,8 +3,8 @@
 A view changes only its own holds. Pausing or closing it leaves the runs, and every other view, as they are.
 """
 
-import time
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from seqlab.classroom.limits import check_allowed
@@ -12,52 +12,19 @@ from seqlab.classroom.visitors import Visitor
 from seqlab.config import RunConfig
 from seqlab.plugins.registry import check_sendable
 from seqlab.runs.job import Call
+from seqlab.runs.presence import Presence
 from seqlab.runs.probing import Name, Probed, Subject
-from seqlab.runs.run import Run
 from seqlab.runs.server import Server
 from seqlab.runs.sites import device_of
 from seqlab.runs.store import key_of
 from seqlab.training.memory import check_fits
 
-GRACE_SECONDS = 15  # after its last tab has closed: long enough for a refresh, or for a lost connection to return
 
-
-class View:
-    repeatable = False  # whether one click gives all of it again
-
+class View(Presence):
     def __init__(self, server: Server, visitor: Visitor | None = None) -> None:
-        self.server, self.visitor = server, visitor or Visitor()
-        self.last_seen = time.monotonic()
-        self._tabs: dict[str, Callable[[], bool]] = {}  # each browser tab that shows it, and whether it is still open
-        self._probes: dict[Hashable, dict[int, Call]] = {}  # a probe of a run -> step -> the call
-
-    @property
-    def kept(self) -> Iterable[Run]:
-        """The runs that it keeps in memory."""
-        return ()
-
-    @property
-    def has_work(self) -> bool:
-        """Whether more would be lost with it than a link can restore."""
-        return True
-
-    def seen_by(self, tab: str, is_open: Callable[[], bool]) -> None:
-        self._tabs = {other: check for other, check in self._tabs.items() if check()} | {tab: is_open}
-        self.last_seen = time.monotonic()
-
-    def left_by(self, tab: str) -> None:
-        self._tabs = {other: check for other, check in self._tabs.items() if other != tab}
-
-    @property
-    def is_watched(self) -> bool:
-        return any(is_open() for is_open in self._tabs.values())
-
-    @property
-    def away(self) -> bool:
-        """A view that no browser shows any longer gets no slices until one does. A terminal's is never away."""
-        if not self.visitor.token or self.is_watched:
-            self.last_seen = time.monotonic()
-        return time.monotonic() - self.last_seen > GRACE_SECONDS
+        super().__init__(visitor or Visitor())
+        self.server = server
+        self._probes: dict[Hashable, dict[int, SharedCall]] = {}  # a probe of a run -> step -> the call
 
     def check(self, config: RunConfig, probes: bool = True) -> None:
         """Refuses a run that this visitor may not have, that lacks its device, or that would not fit in memory."""
@@ -80,7 +47,7 @@ class View:
             question = (series, snapshot.digest)
             if snapshot.step not in calls or calls[snapshot.step].question != question:
                 given: tuple[Any, ...] = config, snapshot.weights, *arguments
-                call = Call(self, probe, given, question=question, private=bool(config.data), spare=spare)
+                call = SharedCall(self, probe, given, question=question, private=bool(config.data), spare=spare)
                 with self.server.scheduler.changing(call):
                     call.catch_up()
                 calls[snapshot.step] = call
@@ -106,3 +73,23 @@ class View:
 
     def close(self) -> None:
         self.forget_probes()
+
+
+@dataclass(eq=False)
+class SharedCall(Call):
+    """Calls that ask the same question share their answer, through the store."""
+
+    view: View
+    question: Hashable = field(kw_only=True)
+
+    @property
+    def gives(self) -> Hashable:
+        return self.question
+
+    def catch_up(self) -> None:
+        if (answer := self.view.server.store.answer(self.question)) is not None:
+            super().accept(answer)
+
+    def accept(self, result: Any) -> None:
+        super().accept(result)
+        self.view.server.store.keep_answer(self.question, result)

@@ -16,9 +16,9 @@ from pathlib import Path
 
 import torch
 
-from seqlab import __version__
 from seqlab.folders import cache_folder, write_atomically
 from seqlab.settings import InputError
+from seqlab.version import __version__
 
 MOST_SECONDS = 180  # it may have to compile the CPU's kernels first
 COMMAND = "from seqlab.training.device_timing import print_timing; print_timing()"

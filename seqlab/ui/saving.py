@@ -19,7 +19,7 @@ from seqlab.runs.files.writing import SUFFIX
 from seqlab.runs.setups import Setup
 from seqlab.settings import InputError, quoted
 from seqlab.ui import links, session
-from seqlab.ui.distance.files import sweep_on_screen
+from seqlab.ui.sweep_file import sweep_on_screen
 from seqlab.ui.text import plain
 from seqlab.ui.visitor import current_visitor
 

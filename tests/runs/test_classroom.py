@@ -8,8 +8,8 @@ from seqlab.experiments.experiment import Experiment
 from seqlab.experiments.lab import Lab, untrained
 from seqlab.experiments.race import Race
 from seqlab.probes.snapshots import gradients
+from seqlab.runs import presence
 from seqlab.runs import server as servers
-from seqlab.runs import views
 from seqlab.runs.grid import Grid
 from seqlab.runs.job import Call
 from seqlab.runs.setups import Entrant
@@ -80,7 +80,7 @@ def test_an_earlier_result_is_labelled_and_can_be_rerun(school, workers):
 
 @pytest.mark.parametrize("in_class", [True, False])
 def test_the_race_of_a_closed_tab_waits_for_its_return(counting, monkeypatch, in_class):
-    monkeypatch.setattr(views, "GRACE_SECONDS", 0.01)
+    monkeypatch.setattr(presence, "GRACE_SECONDS", 0.01)
     if in_class:
         counting.classroom.open("http://127.0.0.1:1")
     leaving, staying = race_of(counting), race_of(counting, seed=1)

@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from seqlab import __version__
 from seqlab.config import DEVICE, RunConfig, build_model, config_from, run_settings, shape_of, values_of
 from seqlab.models import MODELS, SequenceModel
 from seqlab.plugins.registry import OWN
@@ -24,6 +23,7 @@ from seqlab.training.examples import baselines_of, training_batch
 from seqlab.training.memory import check_fits
 from seqlab.training.report import score_names
 from seqlab.training.state import Evaluation, Log, Snapshot, State, flat_weights
+from seqlab.version import __version__
 
 LONGEST_TEXT = 1000
 MOST_RUNS, MOST_LENGTHS = 1000, 256
