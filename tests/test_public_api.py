@@ -21,7 +21,7 @@ def test_exactly_these_names_are_public():
     )
     assert sorted(seqlab.__all__) == public.split()
     tasks = "copy reverse recall selective-copy associative-recall parity sort adding lookahead text series pairs"
-    models = "rnn lstm gru mingru seq2seq transformer encoder encoder-decoder longformer reformer"
+    models = "rnn lstm gru mingru seq2seq transformer encoder encoder-decoder longformer reformer mamba hybrid"
     assert set(tasks.split()) <= set(seqlab.TASKS)
     assert set(models.split()) <= set(seqlab.MODELS)
     with pytest.raises(AttributeError, match="advance"):

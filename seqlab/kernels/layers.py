@@ -18,10 +18,11 @@ from seqlab.kernels.whole import (
     linear_link,
     projections_of,
 )
-from seqlab.models.attention import Attention, KeyValueCache
+from seqlab.models.attention import Attention
+from seqlab.models.base import Cache
 from seqlab.models.positions import AddedPositions
 from seqlab.models.recurrent import Recurrent
-from seqlab.models.transformer import Transformer
+from seqlab.models.transformer import Backbone
 
 # Beyond these sizes the weights no longer fit the fast caches, and torch's blocked products win.
 WIDEST_RECURRENT = 256
@@ -54,9 +55,7 @@ class CompiledFeedForward(nn.Sequential):
 
 
 class CompiledAttention(Attention):
-    def forward(
-        self, x: Tensor, start: int = 0, source: Tensor | None = None, cache: KeyValueCache | None = None
-    ) -> Tensor:
+    def forward(self, x: Tensor, start: int = 0, source: Tensor | None = None, cache: Cache | None = None) -> Tensor:
         is_plain = source is None and cache is None and self.positions != "rotary" and not self.silenced
         if not (is_plain and isinstance(self.output, CompiledLinear)):
             return super().forward(x, start, source, cache)
@@ -102,7 +101,7 @@ def swap_layers(model: nn.Module) -> str:
     for module in model.modules():
         if type(module) is Recurrent and module.core.hidden_size <= WIDEST_RECURRENT:
             module.__class__, kind = WholeRecurrent if _is_one_layer(module) else CompiledRecurrent, "time loop"
-        elif type(module) is Transformer and _is_usual(module):
+        elif type(module) is Backbone and _is_usual(module):
             module.__class__, kind = WholeTransformer, "attention"
         elif type(module) is nn.GRU and not isinstance(model, Recurrent) and module.hidden_size <= WIDEST_RECURRENT:
             module.__class__, kind = CompiledGRU, "time loop"

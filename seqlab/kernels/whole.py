@@ -14,7 +14,7 @@ from seqlab.kernels.recurrence import time_loop
 from seqlab.models.base import SequenceModel
 from seqlab.models.positions import sinusoids
 from seqlab.models.recurrent import Recurrent, layer_weights
-from seqlab.models.transformer import Transformer
+from seqlab.models.transformer import Backbone
 
 
 class Whole(SequenceModel):
@@ -47,8 +47,8 @@ class WholeRecurrent(Whole, Recurrent):
         return [(token_table, (w_input, b_input)), time_loop(core, tokens, start, w_state, b_state), readout]
 
 
-class WholeTransformer(Whole, Transformer):
-    """`Block.usual` with plain attention, on sinusoidal positions."""
+class WholeTransformer(Whole, Backbone):
+    """`Block.forward` with plain attention, on sinusoidal positions."""
 
     @cached_property
     def _parts(self) -> tuple[Any, ...]:

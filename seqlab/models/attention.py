@@ -1,29 +1,11 @@
 """Multi-head attention: softmax(Q Kᵀ / √d) V. `Attention.trace` is that equation; the rest makes it fast."""
 
-from dataclasses import dataclass, field
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from seqlab.models.base import AttentionTrace, Mixer
+from seqlab.models.base import AttentionTrace, Cache, Mixer
 from seqlab.models.positions import alibi_slopes, rotate
-
-
-@dataclass
-class KeyValueCache:
-    """Each layer's keys and values, (size, heads, T, d), so that they are computed once for each token."""
-
-    seen: int = 0  # positions read so far
-    layers: dict[nn.Module, tuple[Tensor, Tensor]] = field(default_factory=dict)
-
-    def extend(self, layer: nn.Module, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
-        """Add those of the new positions, and return those of all."""
-        if layer in self.layers:
-            old_keys, old_values = self.layers[layer]
-            keys, values = torch.cat([old_keys, keys], dim=2), torch.cat([old_values, values], dim=2)
-        self.layers[layer] = keys, values
-        return keys, values
 
 
 class Attention(Mixer):
@@ -45,7 +27,6 @@ class Attention(Mixer):
         super().__init__()
         self.heads, self.causal, self.cross, self.positions = heads, causal, cross, positions
         self.scale = (width // heads) ** -0.5 if scaling else 1.0  # 1 / √d
-        self.streams = causal
         self.silenced: set[int] = set()  # heads whose output is replaced by zeros
         self.query = nn.Linear(width, width)
         self.key: nn.Module = nn.Linear(width, width)
@@ -110,13 +91,14 @@ class Attention(Mixer):
             return "The causal mask lets a token see itself and the tokens before it."
         return "There is no mask: each token sees all the others, in both directions."
 
+    def carried_numbers(self, length: int, width: int) -> int:
+        return 2 * length * width  # a key and a value for each position
+
     # From here on, the fast way.
 
-    def forward(
-        self, x: Tensor, start: int = 0, source: Tensor | None = None, cache: KeyValueCache | None = None
-    ) -> Tensor:
+    def forward(self, x: Tensor, start: int = 0, source: Tensor | None = None, cache: Cache | None = None) -> Tensor:
         """For the positions from `start` on. With a cache, `x` continues what that has seen."""
-        cache = cache or KeyValueCache()
+        cache = cache or Cache()
         if source is None:
             keys, values = cache.extend(self, *self._keys_and_values(x, cache.seen))
         elif self in cache.layers:  # the source does not grow

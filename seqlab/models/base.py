@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import torch
 from torch import Tensor, nn
@@ -26,6 +26,13 @@ class Shape:
     pad: int | None = None  # id of the padding in front of shorter examples
 
 
+class Forms(NamedTuple):
+    """The output of a layer that can be computed in two ways. Each is (size, T, width)."""
+
+    by_recurrence: Tensor
+    by_matrix: Tensor
+
+
 @dataclass
 class CellTrace:
     """One recurrent layer, read in one direction.
@@ -36,9 +43,12 @@ class CellTrace:
     name: str
     cell: str  # which equations: "rnn", "lstm", "gru", ...
     positions: list[int]  # in the order they were read
-    steps: list[dict[str, Tensor]]  # for each of them: gates and states by name, each (size, width)
+    steps: list[dict[str, Tensor]]  # for each of them: gates and states by name, each (size, units) once flattened
     initial: dict[str, Tensor]  # the states before the first step
     formulas: Mapping[str, str] = field(default_factory=dict)  # as in cells.py; empty for a plugin's cell
+    symbols: Mapping[str, str] = field(default_factory=dict)  # the letter that stands for each value
+    equations: str = ""  # as text, where there are no formulas
+    forms: Forms | None = None
 
 
 @dataclass
@@ -57,6 +67,20 @@ class AttentionTrace:
     allowed: Tensor  # bool; broadcasts to (size, heads, Q, K)
     weights: Tensor  # (size, heads, Q, K) = softmax(queries · keys × scale + bias) over allowed keys
     buckets: Tensor | None = None  # (size, heads, rounds, K), for hashed attention
+    factors: Mapping[str, Tensor] = field(default_factory=dict)  # of weights that are a product instead, by name
+    forms: Forms | None = None
+
+    @classmethod
+    def of_weights(cls, name: str, module: "Mixer", first: int, weights: Tensor, **more: Any) -> "AttentionTrace":
+        """For a layer whose weights are no softmax of queries and keys, or not known to be one."""
+        places, unknown = range(first, first + weights.shape[-1]), weights[..., :0]
+        allowed = more.pop("allowed", weights != 0)
+        return cls(name, module, places, places, unknown, unknown, unknown, 1.0, None, allowed, weights, **more)
+
+    @property
+    def gives_shares(self) -> bool:
+        """Whether each row of weights is what a softmax gives: no number below 0, and a sum of 1."""
+        return self.has_vectors or bool((self.weights >= 0).all() and ((self.weights.sum(-1) - 1).abs() < 1e-3).all())
 
     @property
     def has_vectors(self) -> bool:
@@ -64,19 +88,55 @@ class AttentionTrace:
         return self.keys.shape[-1] > 0
 
 
-class Mixer(nn.Module):
-    """The part of a Transformer's block in which positions meet. Its `forward(x, start, cache=...)` is the fast way."""
+Record = CellTrace | AttentionTrace
 
-    streams = False  # whether it can go on from a key-value cache
+
+@dataclass
+class Cache:
+    """What each mixer keeps of the positions so far: keys and values for attention, a state for a recurrence."""
+
+    seen: int = 0  # positions read so far
+    layers: dict[nn.Module, tuple[Tensor, ...]] = field(default_factory=dict)
+
+    def extend(self, layer: nn.Module, *new: Tensor) -> tuple[Tensor, ...]:
+        """Add the vectors of the new positions, each (..., T, d), and return those of all positions."""
+        if layer in self.layers:
+            new = tuple(torch.cat(pair, dim=-2) for pair in zip(self.layers[layer], new, strict=True))
+        self.layers[layer] = new
+        return new
+
+
+class Mixer(nn.Module):
+    """The part of a block in which positions meet. It may carry a state, give weights, or both."""
+
     global_tokens = 0  # how many of the first positions see all others, and are seen by them, despite the mask
 
-    def trace(self, x: Tensor, name: str, *, first: int = 0) -> tuple[Tensor, AttentionTrace | None]:
-        """(size, T, width) -> the same, and its weights if it has any. `first` is where `x` begins in the example."""
+    def forward(self, x: Tensor, start: int = 0, source: Tensor | None = None, cache: Cache | None = None) -> Tensor:
+        """The fast way: (size, T, width) -> the positions from `start` on. With a cache, `x` continues what it saw.
+
+        `source` is the other sequence, for cross-attention.
+        """
+        raise NotImplementedError
+
+    def trace(
+        self, x: Tensor, name: str, source: Tensor | None = None, *, first: int = 0
+    ) -> tuple[Tensor, *tuple[Record, ...]]:
+        """The textbook way: the output, then a `CellTrace` of any state and an `AttentionTrace` of any weights.
+
+        `first` is where `x` begins in the example.
+        """
+        raise NotImplementedError
+
+    def carried_numbers(self, length: int, width: int) -> int:
+        """How many numbers it keeps in the cache for one sequence, after `length` positions."""
         raise NotImplementedError
 
     def describe_mask(self) -> str:
         """Which keys a query may look at, in words."""
         raise NotImplementedError
+
+    def set_start(self) -> None:
+        """Change its first weights. Called after the rest of its block has drawn theirs."""
 
 
 @dataclass
@@ -90,22 +150,26 @@ class Trace:
     attention: list[AttentionTrace] = field(default_factory=list)
 
 
+Kept = tuple[tuple[Tensor, ...], ...]  # for each layer: its states, or its keys and values
+
+
 @dataclass(frozen=True)
 class Carried:
     """What a model on a stream keeps of the tokens so far. Never changed, so one point can be continued many times."""
 
     seen: int = 0
-    tensors: tuple[Tensor, ...] = ()  # recurrent states, or each layer's keys and values in turn
+    layers: Kept = ()
 
     @property
     def size_in_bytes(self) -> int:
-        return sum(tensor.nbytes for tensor in self.tensors)
+        return sum(tensor.nbytes for layer in self.layers for tensor in layer)
 
 
 class SequenceModel(nn.Module):
     """A model writes `trace` and `fast`. Neither ever sees padding."""
 
     pad: int | None = None
+    streams = True  # it reads one way, and answers at the positions that it reads
 
     def trace(self, inputs: Tensor) -> Trace:
         """The textbook way, one equation at a time. Equal to `fast` in outputs and gradients."""
@@ -131,7 +195,20 @@ class SequenceModel(nn.Module):
 
     def stream(self, tokens: Tensor, carried: Carried) -> tuple[Tensor, Carried]:
         """The logits that `forward` gives for `tokens`, (size, T), when they follow those already read."""
-        raise ValueError("Only a model that reads one way, in one stack, can run on a stream.")
+        if not self.streams:
+            raise ValueError("Only a model that reads one way, in one stack, can run on a stream.")
+        logits, layers = self.read_on(tokens, carried)
+        return logits, Carried(carried.seen + tokens.shape[1], layers)
+
+    def read_on(self, tokens: Tensor, carried: Carried) -> tuple[Tensor, Kept]:
+        """For `stream`: the logits, and what to carry. A model that knows no better way reads all tokens again."""
+        if carried.seen:
+            tokens = torch.cat([carried.layers[0][0], tokens], dim=1)
+        return self.fast(tokens, carried.seen), ((tokens,),)
+
+    def carried_numbers(self, length: int) -> int | None:
+        """How many numbers of state, keys and values `stream` carries for one sequence; None if it has none."""
+        return None
 
     def _without_padding(self, inputs: Tensor, start: int, compute: Callable[[Any, Tensor, int], Tensor]) -> Tensor:
         """Examples of each length go through by themselves, so no model needs a mask and padding can change nothing."""
@@ -168,7 +245,6 @@ class Arithmetic:
 
     multiply_adds: Callable[..., int]  # in the matrix products of a forward pass, without the readout
     stages: Callable[..., int]  # that must wait for one another, however many processors there are
-    carried: Callable[..., int] | None = None  # numbers held in order to read on: a state, or keys and values
     pairs: Callable[..., int] | None = None  # of a query and a key, that one head scores
 
 
@@ -205,6 +281,7 @@ class Model:
     cell_states: bool = False  # a cell's state is all that passes from one position to the next, and gives the answer
     gated: bool | None = None  # of a recurrence: whether gates guard its state. None: not known, or no recurrence
     hides_weights: bool = False  # it stands in attention's place, but has no weights between positions to show
+    also_attends: bool = False  # it is recurrent, and has weights between positions to show as well
     disadvantage: str = ""  # what it lacks beside the built-in models; said when it ends near chance
     width_step: int = 1  # its width is a multiple of this, if it has heads and no setting for them
 

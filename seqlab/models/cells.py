@@ -13,7 +13,21 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from seqlab.models.base import CellTrace
+
 Step = dict[str, Tensor]
+
+# The letters that the formulas use.
+SYMBOLS = {
+    "input gate": "i",
+    "forget gate": "f",
+    "output gate": "o",
+    "reset gate": "r",
+    "update gate": "z",
+    "candidate": "g",
+    "cell": "c",
+    "hidden": "h",
+}
 
 
 def tanh_step(from_input: Tensor, from_state: Tensor, previous: Step) -> Step:
@@ -91,3 +105,12 @@ CELLS = {
     "LSTM": CellKind("lstm", lstm_step, ("hidden", "cell"), LSTM_FORMULAS),
     "GRU": CellKind("gru", gru_step, ("hidden",), GRU_FORMULAS),
 }
+
+
+def carried_states(cells: list[CellTrace], length: int) -> list[tuple[Tensor, ...]]:
+    """For each position, the hidden and cell states of every layer and direction."""
+    states: list[tuple[Tensor, ...]] = [() for _ in range(length)]
+    for cell in cells:
+        for position, values in zip(cell.positions, cell.steps, strict=True):
+            states[position] += tuple(values[name] for name in ("hidden", "cell") if name in values)
+    return states

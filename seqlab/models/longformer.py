@@ -6,21 +6,14 @@ The global tokens are always the first ones; the paper chooses them for each tas
 
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
 from seqlab.models.attention import Attention
-from seqlab.models.base import Demands, Model, Shape
-from seqlab.models.transformer import DESIGN_SETTINGS, Design, Transformer, arithmetic, with_scores
-from seqlab.settings import Setting
+from seqlab.models.base import Shape
+from seqlab.models.transformer import Backbone, Design
 from seqlab.wording import counted
-
-WINDOW_SETTINGS = (
-    Setting("window", 8, "Window", "How far a token sees to each side.", low=1, high=4096),
-    Setting("global_tokens", 1, "Global tokens", "The first tokens see, and are seen by, all others.", low=0, high=64),
-)
 
 
 class WindowAttention(Attention):
@@ -77,42 +70,6 @@ class WindowAttention(Attention):
         return torch.cat([globally, mixed[:, :, len(gaps) :]], dim=2)
 
 
-def longformer(shape: Shape, window: int, global_tokens: int, **switches: Any) -> Transformer:
+def longformer(shape: Shape, window: int, global_tokens: int, **switches: Any) -> Backbone:
     design = Design(**switches)
-    return Transformer(shape, design, lambda: WindowAttention(shape.width, design, window, global_tokens))
-
-
-def pairs(shape: Shape, length: int, window: int, global_tokens: int) -> int:
-    position = np.arange(length)
-    near = np.minimum(position + window, length - 1) - np.maximum(position - window, global_tokens) + 1
-    return int(np.where(position < global_tokens, length, near + global_tokens).sum())
-
-
-def footprint(shape: Shape, length: int, heads: int, window: int) -> int:
-    return with_scores(shape, length, heads, keys=3 * min(window, length))
-
-
-def out_of_reach(demands: Demands, window: int, global_tokens: int, layers: int) -> str:
-    reach = window * layers
-    if global_tokens or reach >= demands.farthest:
-        return ""
-    sees = f"Without global tokens it sees {counted(reach, 'position')} (window × depth)"
-    return f"{sees}, and some answers lie {demands.farthest} away."
-
-
-LONGFORMER = Model(
-    "Longformer",
-    "Attends within a window to both sides, and to a few global tokens.",
-    "attention",
-    longformer,
-    lr=2e-2,
-    layers=2,
-    settings=(*DESIGN_SETTINGS, *WINDOW_SETTINGS),
-    two_way=True,
-    mixing="windowed attention",
-    colour="#a8703c",
-    dash=(5, 5),
-    arithmetic=arithmetic(pairs),
-    footprint=footprint,
-    handicap=out_of_reach,
-)
+    return Backbone(shape, design, [lambda: WindowAttention(shape.width, design, window, global_tokens)])

@@ -9,25 +9,15 @@ its own, and where that lies depends on how later tokens were hashed; this rule 
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from seqlab.models.attention import Attention, KeyValueCache
-from seqlab.models.base import AttentionTrace, Model, Shape
+from seqlab.models.attention import Attention, gaps_between
+from seqlab.models.base import AttentionTrace, Cache, Shape
 from seqlab.models.positions import alibi_slopes
-from seqlab.models.transformer import DESIGN_SETTINGS, Design, Transformer, arithmetic, with_scores
-from seqlab.settings import Setting
+from seqlab.models.transformer import Backbone, Design
 from seqlab.wording import counted
-
-HASH_SETTINGS = (
-    Setting("buckets", 2, "Buckets", "Groups that tokens are hashed into.", low=1, high=256),
-    Setting("chunk", 16, "Chunk", "How many earlier tokens of its bucket a token sees.", low=1, high=8192),
-    Setting(
-        "rounds", 2, "Hash rounds", "Independent hashes. A token sees a key that any of them finds.", low=1, high=8
-    ),
-)
 
 LAST_RESORT = -1e4  # a token's score for itself: with shared queries and keys it would otherwise always win
 
@@ -37,7 +27,6 @@ class HashedAttention(Attention):
 
     def __init__(self, width: int, design: Design, buckets: int, chunk: int, rounds: int) -> None:
         super().__init__(width, design.heads, causal=True, positions=design.positions, scaling=design.scaling)
-        self.streams = False
         self.key = nn.Identity()  # keys are the queries, scaled to the length √width
         self.buckets, self.chunk = buckets, chunk
         # From their own generator, so that the same weights can be tried with other buckets and rounds.
@@ -55,10 +44,15 @@ class HashedAttention(Attention):
         output, trace = super().trace(x, name)
         return output, replace(trace, buckets=self.hash(trace.keys))
 
-    def forward(
-        self, x: Tensor, start: int = 0, source: Tensor | None = None, cache: KeyValueCache | None = None
-    ) -> Tensor:
-        return self._join(self._mix(self._queries(x), *self._keys_and_values(x))[:, :, start:])
+    def forward(self, x: Tensor, start: int = 0, source: Tensor | None = None, cache: Cache | None = None) -> Tensor:
+        cache = cache or Cache()
+        queries = self._queries(x, cache.seen)
+        keys, values = cache.extend(self, *self._keys_and_values(x, cache.seen))
+        if not cache.seen:
+            return self._join(self._mix(queries, keys, values)[:, :, start:])
+        gaps = gaps_between(queries, keys, first=cache.seen)  # a few new tokens: not worth sorting all the old ones
+        mask = self._mask(gaps, self._allowed(gaps, keys), keys).reshape(*queries.shape[:3], -1)
+        return self._join(F.scaled_dot_product_attention(queries, keys, values, mask, scale=self.scale)[:, :, start:])
 
     def describe_mask(self) -> str:
         return (
@@ -68,12 +62,14 @@ class HashedAttention(Attention):
         )
 
     def _keys_and_values(self, x: Tensor, first: int = 0) -> tuple[Tensor, Tensor]:
-        return F.normalize(self._queries(x), dim=-1) * self.query.out_features**0.5, self._split(self.value(x))
+        keys = F.normalize(self._queries(x, first), dim=-1) * self.query.out_features**0.5
+        return keys, self._split(self.value(x))
 
     def _allowed(self, gaps: Tensor, keys: Tensor) -> Tensor:
-        """The pattern as a full matrix, which only `trace` builds."""
+        """The pattern as a full matrix, for the last positions. Training does not build it."""
         buckets = self.hash(keys)
-        earlier = (buckets[..., :, None] == buckets[..., None, :]) & (gaps > 0)  # (size, heads, rounds, T, T)
+        same = buckets[..., -len(gaps) :, None] == buckets[..., None, :]  # (size, heads, rounds, Q, K)
+        earlier = same & (gaps > 0)
         recent = earlier & (earlier.flip(-1).cumsum(-1, dtype=torch.int32).flip(-1) <= self.chunk)
         found = recent.any(dim=2)
         return found | ((gaps == 0) & ~found.any(dim=-1, keepdim=True))
@@ -120,33 +116,6 @@ class HashedAttention(Attention):
         )
 
 
-def reformer(shape: Shape, buckets: int, chunk: int, rounds: int, **switches: Any) -> Transformer:
+def reformer(shape: Shape, buckets: int, chunk: int, rounds: int, **switches: Any) -> Backbone:
     design = Design(**switches)
-    return Transformer(shape, design, lambda: HashedAttention(shape.width, design, buckets, chunk, rounds))
-
-
-def most_pairs(shape: Shape, length: int, chunk: int, rounds: int) -> int:
-    return int(np.arange(length).clip(1, rounds * chunk).sum())
-
-
-def footprint(shape: Shape, length: int, heads: int, chunk: int, rounds: int) -> int:
-    sorted_vectors = 8 * shape.width * rounds
-    return with_scores(shape, length, heads, keys=2 * min(chunk, length) * rounds) + sorted_vectors
-
-
-REFORMER = Model(
-    "Reformer",
-    "Attends to earlier tokens that hash into the same bucket.",
-    "attention",
-    reformer,
-    lr=5e-3,
-    layers=2,
-    settings=(*DESIGN_SETTINGS, *HASH_SETTINGS),
-    mixing="LSH attention",
-    attention_note="This Reformer's keys have the length √width, so its scores are √heads times those of the reference "
-    "implementation, whose keys have the length 1 and whose scores are not scaled.",
-    colour="#e48bb0",
-    dash=(2, 6),
-    arithmetic=arithmetic(most_pairs, projections=3),  # its keys are its queries
-    footprint=footprint,
-)
+    return Backbone(shape, design, [lambda: HashedAttention(shape.width, design, buckets, chunk, rounds)])

@@ -7,22 +7,11 @@ from collections.abc import Callable
 
 from torch import Tensor, nn
 
-from seqlab.models.attention import Attention, KeyValueCache
-from seqlab.models.base import Model, Shape, Trace
+from seqlab.models.attention import Attention
+from seqlab.models.base import Cache, Shape, Trace
+from seqlab.models.cells import carried_states
 from seqlab.models.generating import GeneratingModel
-from seqlab.models.recurrent import (
-    FORGET_BIAS,
-    GATE_INIT,
-    GRU_NOTE,
-    HALF_OPEN,
-    carried_states,
-    embedding_size,
-    open_gates,
-    unroll,
-)
-from seqlab.settings import Setting
-
-ATTENTION = Setting("attention", True, "Attention", "Let the decoder look back at each of the encoder's states.")
+from seqlab.models.recurrent import embedding_size, open_gates, unroll
 
 
 class Seq2seq(GeneratingModel):
@@ -49,7 +38,7 @@ class Seq2seq(GeneratingModel):
 
     def writer(self, question: Tensor) -> Callable[[Tensor], Tensor]:
         source, state = self.encoder(question)
-        cache = KeyValueCache()
+        cache = Cache()
 
         def write(previous: Tensor) -> Tensor:
             nonlocal state
@@ -59,19 +48,3 @@ class Seq2seq(GeneratingModel):
             return self.readout(x)
 
         return write
-
-
-SEQ2SEQ = Model(
-    "Seq2seq",
-    "One GRU reads the question and another writes the answer, with or without attention.",
-    "recurrent",
-    Seq2seq,
-    lr=1e-2,
-    settings=(ATTENTION, GATE_INIT, FORGET_BIAS),
-    textbook=(HALF_OPEN,),
-    generates=True,
-    mixing="recurrence, in two parts",
-    cell_note=GRU_NOTE,
-    colour="#3896f8",
-    dash=(12, 3, 2, 3, 2, 3),
-)

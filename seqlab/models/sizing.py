@@ -21,6 +21,7 @@ def build(model: Model, shape: Shape, options: Mapping[str, Value], seed: int) -
     with seeded(seed):
         built = call_with(model.build, options, shape)
     built.pad = shape.pad
+    built.streams = not (model.two_way or model.generates or options.get("bidirectional"))
     return built
 
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from seqlab.models.base import CellTrace, SequenceModel, Shape, Trace, input_layer
-from seqlab.models.cells import Step
-from seqlab.models.recurrent import carried_states, embedding_size
+from seqlab.models.base import Carried, CellTrace, Kept, SequenceModel, Shape, Trace, input_layer
+from seqlab.models.cells import Step, carried_states
+from seqlab.models.recurrent import embedding_size
 
 
 class Cell(nn.Module):
@@ -39,12 +39,21 @@ class Stepped(SequenceModel):
         hidden, cells = self._unroll(embeddings)
         return Trace(self.readout(hidden), embeddings, carried_states(cells, inputs.shape[1]), cells)
 
-    def _unroll(self, x: Tensor) -> tuple[Tensor, list[CellTrace]]:
+    def read_on(self, tokens: Tensor, carried: Carried) -> tuple[Tensor, Kept]:
+        hidden, cells = self._unroll(self.embed(tokens), carried.layers)
+        return self.readout(hidden), tuple(tuple(cell.steps[-1][name] for name in cell.initial) for cell in cells)
+
+    def carried_numbers(self, length: int) -> int:
+        return self.width * sum(len(cell.carried) for cell in self.blocks if isinstance(cell, Cell))
+
+    def _unroll(self, x: Tensor, before: Kept = ()) -> tuple[Tensor, list[CellTrace]]:
         traces = []
         for number, cell in enumerate(self.blocks, start=1):
             assert isinstance(cell, Cell)
-            initial = {name: x.new_zeros(len(x), self.width) for name in cell.carried}
+            states = before[number - 1] if before else [x.new_zeros(len(x), self.width) for _ in cell.carried]
+            initial = dict(zip(cell.carried, states, strict=True))
             steps = cell.run(x.unbind(1), initial)
-            traces.append(CellTrace(f"Layer {number}", "own", list(range(len(steps))), steps, initial))
+            positions = list(range(len(steps)))
+            traces.append(CellTrace(f"Layer {number}", "own", positions, steps, initial, equations=cell.equations))
             x = torch.stack([values["hidden"] for values in steps], dim=1)  # (size, T, width)
         return x, traces

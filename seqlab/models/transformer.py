@@ -1,40 +1,39 @@
-"""The Transformer: blocks of attention and a feed-forward layer, each adding to a stream of vectors.
+"""The backbone: blocks of a mixer and a feed-forward layer, each adding to a stream of vectors.
 
-Read `Block.usual` first, then `Stack.trace` and `Transformer.trace`. The Transformer's other forms use this backbone,
-and differ only in what each position may look at.
+With attention as its mixer it is the Transformer. The minGRU, Mamba and the sparse Transformers differ only in their
+mixer. Read `Block.forward` first, then `Stack.forward` and `Backbone.fast`.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import cycle, islice
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from seqlab.models.attention import Attention, KeyValueCache
+from seqlab.models.attention import Attention
 from seqlab.models.base import (
-    Arithmetic,
     AttentionTrace,
+    Cache,
     Carried,
-    Demands,
+    CellTrace,
+    Kept,
     Mixer,
-    Model,
     SequenceModel,
     Shape,
     Trace,
-    activations,
     input_layer,
 )
+from seqlab.models.cells import carried_states
 from seqlab.models.positions import AddedPositions
-from seqlab.settings import Setting, call_with
 
-Part = Callable[[Tensor], Tensor]  # (size, T, width) -> the same
+Mix = Callable[[Mixer, Tensor, int, Tensor | None, Cache | None], Tensor]  # how a block calls a mixer
 
 
 @dataclass(frozen=True)
 class Design:
-    """The switches that every Transformer here shares."""
+    """The switches that the backbone's models share."""
 
     heads: int = 2
     positions: str = "sinusoidal"
@@ -49,7 +48,10 @@ class Design:
 
 
 class Block(nn.Module):
-    """Positions meet in attention; the feed-forward layer then works on each by itself."""
+    """Positions meet in the mixer; the feed-forward layer then works on each by itself.
+
+    The mixer is called `attention` whatever its kind, since saved runs know its weights by that name.
+    """
 
     def __init__(self, shape: Shape, design: Design, attention: Mixer, cross: bool = False) -> None:
         super().__init__()
@@ -61,61 +63,33 @@ class Block(nn.Module):
         self.around_attention = Norms(shape.width, design.layer_norm)
         self.around_cross = Norms(shape.width, design.layer_norm if cross else "off")
         self.around_feed_forward = Norms(shape.width, design.layer_norm if design.feed_forward else "off")
-
-    def usual(self, x: Tensor, attention: Part, feed_forward: Part) -> Tensor:
-        """GPT's block. Each part adds to x, so a gradient always has a straight way back."""
-        norm_1, norm_2 = self.around_attention.before, self.around_feed_forward.before
-        x = x + attention(norm_1(x))
-        x = x + feed_forward(norm_2(x))
-        return x  # noqa: RET504
-
-    def with_switches(self, x: Tensor, attention: Part, cross_attention: Part) -> Tensor:
-        """The same, with whatever the design moves, adds or leaves out."""
-        x = self._add(x, attention, self.around_attention)
-        if self.cross:
-            x = self._add(x, cross_attention, self.around_cross)
-        if self.feed_forward:
-            x = self._add(x, self.feed_forward, self.around_feed_forward)
-        return x
-
-    def _add(self, x: Tensor, part: Part, norm: "Norms") -> Tensor:
-        return norm.after(self._residual(x, part(norm.before(x))))
-
-    def _residual(self, x: Tensor, output: Tensor) -> Tensor:
-        return x + output if self.design.residuals else output
-
-    def trace(
-        self, x: Tensor, name: str, source: Tensor | None = None, first: int = 0
-    ) -> tuple[Tensor, list[AttentionTrace]]:
-        layers = []
-
-        def recorded(output: Tensor, layer: AttentionTrace | None) -> Tensor:
-            if layer:
-                layers.append(layer)
-            return output
-
-        def attention(x: Tensor) -> Tensor:
-            return recorded(*self.attention.trace(x, name, first=first))
-
-        def cross_attention(x: Tensor) -> Tensor:
-            assert self.cross
-            return recorded(*self.cross.trace(x, f"{name}, cross", source, first=first))
-
-        if self.design.residuals and self.design.layer_norm == "pre" and self.feed_forward and not self.cross:
-            return self.usual(x, attention, self.feed_forward), layers
-        return self.with_switches(x, attention, cross_attention), layers
+        attention.set_start()
 
     def forward(
-        self, x: Tensor, start: int = 0, source: Tensor | None = None, cache: KeyValueCache | None = None
+        self,
+        x: Tensor,
+        start: int = 0,
+        source: Tensor | None = None,
+        cache: Cache | None = None,
+        mix: Mix = Mixer.__call__,
     ) -> Tensor:
-        """The fast way. The positions before `start` are looked at, but get no output."""
-        kept, norm = x[:, start:], self.around_attention
-        x = norm.after(self._residual(kept, self.attention(norm.before(x), start, cache=cache)))
+        """Each part adds to x, so a gradient always has a straight way back. `Norms` says which norms are on.
+
+        The positions before `start` are looked at, but get no output. `mix` calls a mixer; tracing passes a `Recorder`.
+        """
+        norm = self.around_attention
+        x = norm.after(self.shortcut(x[:, start:]) + mix(self.attention, norm.before(x), start, None, cache))
         if self.cross:
-            x = self._add(x, partial(self.cross, source=source, cache=cache), self.around_cross)
+            norm = self.around_cross
+            x = norm.after(self.shortcut(x) + mix(self.cross, norm.before(x), 0, source, cache))
         if self.feed_forward:
-            x = self._add(x, self.feed_forward, self.around_feed_forward)
+            norm = self.around_feed_forward
+            x = norm.after(self.shortcut(x) + self.feed_forward(norm.before(x)))
         return x
+
+    def shortcut(self, x: Tensor) -> Tensor | int:
+        """The residual connection."""
+        return x if self.design.residuals else 0
 
 
 class Norms(nn.Module):
@@ -132,29 +106,21 @@ def feed_forward(shape: Shape) -> nn.Sequential:
 
 
 class Stack(nn.Module):
-    """Embeddings in, one vector for each position out. With `cross`, each block also attends to a source."""
+    """Embeddings in, one vector for each position out. The layers take the kinds of mixer in turn.
 
-    def __init__(self, shape: Shape, design: Design, mixer: Callable[[], Mixer], cross: bool = False) -> None:
+    With `cross`, each block also attends to a source.
+    """
+
+    def __init__(
+        self, shape: Shape, design: Design, mixers: Sequence[Callable[[], Mixer]], cross: bool = False
+    ) -> None:
         super().__init__()
         self.positions = AddedPositions(design.positions, shape.horizon, shape.width)
-        self.blocks = nn.ModuleList(Block(shape, design, mixer(), cross) for _ in range(shape.layers))
+        in_turn = islice(cycle(mixers), shape.layers)
+        self.blocks = nn.ModuleList(Block(shape, design, mixer(), cross) for mixer in in_turn)
         self.norm = nn.LayerNorm(shape.width) if design.layer_norm == "pre" else nn.Identity()
 
-    def trace(
-        self, x: Tensor, label: str, source: Tensor | None = None, first: int = 0
-    ) -> tuple[Tensor, list[tuple[Tensor, ...]], list[AttentionTrace]]:
-        """Also returns what the last block reads, which is the nearest thing to a hidden state, and the attention."""
-        x, layers = self.positions(x), []
-        for number, block in enumerate(self.blocks, start=1):
-            assert isinstance(block, Block)
-            states = x.unbind(1)
-            x, found = block.trace(torch.stack(states, dim=1), f"{label} {number}", source, first)
-            layers += found
-        return self.norm(x), [(state,) for state in states], layers
-
-    def forward(
-        self, x: Tensor, start: int = 0, source: Tensor | None = None, cache: KeyValueCache | None = None
-    ) -> Tensor:
+    def forward(self, x: Tensor, start: int = 0, source: Tensor | None = None, cache: Cache | None = None) -> Tensor:
         """For the positions from `start` on: only the last block can skip the others."""
         length = x.shape[1]
         x = self.positions(x, cache.seen if cache else 0)
@@ -164,130 +130,79 @@ class Stack(nn.Module):
             cache.seen += length
         return self.norm(x)
 
+    def trace(self, x: Tensor, label: str, source: Tensor | None = None, first: int = 0) -> tuple[Tensor, "Recorder"]:
+        """The same blocks, with each mixer taken the textbook way."""
+        x, recorder = self.positions(x), Recorder(first)
+        for number, block in enumerate(self.blocks, start=1):
+            x = block(recorder.enter(f"{label} {number}", x), source=source, mix=recorder)
+        return self.norm(x), recorder
 
-class Transformer(SequenceModel):
+
+@dataclass
+class Recorder:
+    """Calls mixers for `Block.forward`, and keeps the states and weights that they show."""
+
+    first: int = 0  # where the stack's input begins in the example
+    name: str = ""  # of the current block
+    inputs: tuple[Tensor, ...] = ()  # of the current block, one for each position
+    cells: list[CellTrace] = field(default_factory=list)
+    attention: list[AttentionTrace] = field(default_factory=list)
+
+    def enter(self, name: str, x: Tensor) -> Tensor:
+        """Begin a block. Returns `x`, rebuilt from its positions so that each can be asked for its gradient."""
+        self.name, self.inputs = name, x.unbind(1)
+        return torch.stack(self.inputs, dim=1)
+
+    def __call__(self, mixer: Mixer, x: Tensor, start: int, source: Tensor | None, cache: Cache | None) -> Tensor:
+        output, *records = mixer.trace(
+            x, self.name if source is None else f"{self.name}, cross", source, first=self.first
+        )
+        self.cells += [record for record in records if isinstance(record, CellTrace)]
+        self.attention += [record for record in records if isinstance(record, AttentionTrace)]
+        return output
+
+    @property
+    def states(self) -> list[tuple[Tensor, ...]]:
+        """Those of the recurrences. Without one, what the last block reads is the nearest thing to a hidden state."""
+        return carried_states(self.cells, len(self.inputs)) if self.cells else [(x,) for x in self.inputs]
+
+
+class Backbone(SequenceModel):
     """One stack of blocks. The answers are read from the same positions as the input."""
 
-    def __init__(self, shape: Shape, design: Design, mixer: Callable[[], Mixer]) -> None:
+    def __init__(self, shape: Shape, design: Design, mixers: Sequence[Callable[[], Mixer]]) -> None:
         super().__init__()
+        self.width = shape.width
         self.embed = input_layer(shape, shape.width)
-        self.stack = Stack(shape, design, mixer)
-        self.readout = nn.Linear(shape.width, shape.outputs)
-
-    def trace(self, inputs: Tensor) -> Trace:
-        embeddings = self.embed(inputs)
-        x, states, attention = self.stack.trace(embeddings, "Layer")
-        return Trace(self.readout(x), embeddings, states, attention=attention)
+        self.stack = Stack(shape, design, mixers)
+        self.readout: nn.Module = nn.Linear(shape.width, shape.outputs)
 
     def fast(self, inputs: Tensor, start: int) -> Tensor:
         return self.readout(self.stack(self.embed(inputs), start))
 
-    def stream(self, tokens: Tensor, carried: Carried) -> tuple[Tensor, Carried]:
-        layers = [module for module in self.modules() if isinstance(module, Mixer)]
-        if not all(layer.streams for layer in layers):
-            raise ValueError("Only full, causal attention keeps a key-value cache here.")
-        cache = KeyValueCache(carried.seen)
-        for layer, keys, values in zip(layers, carried.tensors[::2], carried.tensors[1::2], strict=False):
-            cache.extend(layer, keys, values)
+    def trace(self, inputs: Tensor) -> Trace:
+        embeddings = self.embed(inputs)
+        x, recorded = self.stack.trace(embeddings, "Layer")
+        return Trace(self.readout(x), embeddings, recorded.states, recorded.cells, recorded.attention)
+
+    @property
+    def mixers(self) -> list[Mixer]:
+        return [block.attention for block in self.stack.blocks if isinstance(block, Block)]
+
+    def read_on(self, tokens: Tensor, carried: Carried) -> tuple[Tensor, Kept]:
+        cache = Cache(carried.seen, dict(zip(self.mixers, carried.layers, strict=False)))
         logits = self.readout(self.stack(self.embed(tokens), cache=cache))
-        return logits, Carried(cache.seen, tuple(tensor for layer in layers for tensor in cache.layers[layer]))
+        return logits, tuple(cache.layers[mixer] for mixer in self.mixers)
+
+    def carried_numbers(self, length: int) -> int:
+        return sum(mixer.carried_numbers(length, self.width) for mixer in self.mixers)
 
 
-def causal(shape: Shape, **switches: Any) -> Transformer:
+def causal(shape: Shape, **switches: Any) -> Backbone:
     design = Design(**switches)
-    return Transformer(shape, design, lambda: design.attention(shape.width, causal=True))
+    return Backbone(shape, design, [lambda: design.attention(shape.width, causal=True)])
 
 
-def encoder(shape: Shape, **switches: Any) -> Transformer:
+def encoder(shape: Shape, **switches: Any) -> Backbone:
     design = Design(**switches)
-    return Transformer(shape, design, lambda: design.attention(shape.width, causal=False))
-
-
-def arithmetic(pairs: Callable[..., int], projections: int = 4) -> Arithmetic:
-    """Of a stack whose heads each score `pairs`. The projections make queries, keys, values and the output."""
-
-    def multiply_adds(shape: Shape, length: int, **settings: Any) -> int:
-        at_each_position = shape.width * (projections * shape.width + 2 * shape.inner)
-        mixing = 2 * shape.width * call_with(pairs, settings, shape, length)  # Q Kᵀ, then weights × V
-        return shape.layers * (length * at_each_position + mixing)
-
-    return Arithmetic(multiply_adds, stages=lambda shape, length: shape.layers, pairs=pairs)
-
-
-def with_scores(shape: Shape, length: int, heads: int, keys: int) -> int:
-    """The footprint of a layer that keeps a score, and five numbers made from it, for so many `keys` in each head."""
-    return activations(shape, length) + 6 * heads * keys
-
-
-def footprint(shape: Shape, length: int, heads: int, positions: str) -> int:
-    """Fused attention keeps no scores, but a bias takes attention off that path."""
-    return with_scores(shape, length, heads, keys=length if positions == "alibi" else 0)
-
-
-def blind_to_order(demands: Demands, positions: str) -> str:
-    if positions == "none" and demands.needs_order:
-        return "Without positions it sees the tokens as an unordered set, and this task needs their order."
-    return ""
-
-
-def blind_to_order_and_slots(demands: Demands, positions: str) -> str:
-    """A decoder can count its own answers. An encoder alone cannot."""
-    if positions == "none" and not demands.needs_order and demands.answers > 1:
-        return "Without positions it cannot tell the blank slots apart, so it gives them all the same answer."
-    return blind_to_order(demands, positions)
-
-
-DESIGN_SETTINGS = (
-    Setting("heads", Design.heads, "Heads", "Attention patterns in each layer. They share the width.", low=1, high=8),
-    Setting(
-        "positions",
-        Design.positions,
-        "Positions",
-        "How the model is told the order: a code added to each token, a rotation of queries and keys, or a penalty "
-        "on far scores (ALiBi).",
-        choices=("none", "sinusoidal", "learned", "rotary", "alibi"),
-    ),
-    Setting("residuals", Design.residuals, "Residuals", "Add each part's output to its input instead of replacing it."),
-    Setting(
-        "layer_norm",
-        Design.layer_norm,
-        "Layer norm",
-        "Normalise before each part (as GPT-2 does), after it (as the original does), or never.",
-        choices=("pre", "post", "off"),
-    ),
-    Setting("feed_forward", Design.feed_forward, "Feed-forward", "A small network at each position, after attention."),
-    Setting("expansion", Design.expansion, "Expansion", "Feed-forward units for each unit of width.", low=1, high=8),
-    Setting("scaling", Design.scaling, "Scaling", "Divide scores by √d, so that softmax does not start saturated."),
-)
-
-TRANSFORMER = Model(
-    "Transformer",
-    "Each position attends to all earlier ones (the GPT form).",
-    "attention",
-    causal,
-    lr=1e-2,
-    layers=2,
-    settings=DESIGN_SETTINGS,
-    mixing="full attention",
-    colour="#e4600e",
-    footprint=footprint,
-    arithmetic=replace(
-        arithmetic(pairs=lambda shape, length: length * (length + 1) // 2),
-        carried=lambda shape, length: shape.layers * 2 * length * shape.width,  # a key and a value for each position
-    ),
-)
-ENCODER = Model(
-    "Encoder",
-    "Each position attends to all others, in both directions (the BERT form).",
-    "attention",
-    encoder,
-    lr=1e-2,
-    layers=2,
-    settings=DESIGN_SETTINGS,
-    two_way=True,
-    mixing="full attention, both ways",
-    colour="#dba400",
-    dash=(14, 4),
-    footprint=footprint,
-    handicap=blind_to_order_and_slots,
-)
+    return Backbone(shape, design, [lambda: design.attention(shape.width, causal=False)])

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from seqlab.models import Model, Shape, sizing
 from seqlab.models.cells import Step
-from seqlab.models.recurrent import GRU, RNN
+from seqlab.models.entries.recurrent import GRU, RNN
 from seqlab.models.stepped import Cell, Stepped
 from seqlab.plugins import registry
 from seqlab.plugins.errors import PluginError, blaming, place_of

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from seqlab.models import Model
+from seqlab.models.entries.attention import TRANSFORMER
 from seqlab.models.mixers import OwnMixer, mixer_model
-from seqlab.models.transformer import TRANSFORMER
 from seqlab.plugins import registry
 from seqlab.plugins.errors import PluginError, blaming, place_of
 from seqlab.plugins.layers import check_trainable, keep_uncompiled, make_buffers, making_tensors_like

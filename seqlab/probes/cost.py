@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from seqlab.config import RunConfig, shape_of, values_of
+from seqlab.config import RunConfig, build_model, shape_of, values_of
 from seqlab.models import MODELS
 from seqlab.models.base import Arithmetic
 from seqlab.settings import InputError, call_with
@@ -20,8 +20,7 @@ def has_arithmetic(config: RunConfig) -> bool:
 
 def has_carried(config: RunConfig) -> bool:
     """Whether `carried_bytes` is known: the model can go on from a state or a cache."""
-    arithmetic = MODELS[config.model].arithmetic
-    return has_arithmetic(config) and arithmetic is not None and arithmetic.carried is not None
+    return _carried_numbers(config) is not None
 
 
 def step_flops(config: RunConfig) -> int:
@@ -46,14 +45,26 @@ def sequential_steps(config: RunConfig) -> int:
 
 def carried_bytes(config: RunConfig) -> int:
     """What one sequence holds after `config.length` tokens in order to go on: its state, or its keys and values."""
-    return BYTES_A_NUMBER * _count(config, lambda known: known.carried)
+    numbers = _carried_numbers(config)
+    if numbers is None:
+        raise _unknown(config)
+    return BYTES_A_NUMBER * numbers
+
+
+def _carried_numbers(config: RunConfig) -> int | None:
+    model = build_model(config)
+    return model.carried_numbers(config.length) if model.streams else None
+
+
+def _unknown(config: RunConfig) -> InputError:
+    return InputError(f"This cost is unknown for {MODELS[config.model].title} as it is set up here.")
 
 
 def _count(config: RunConfig, choose: Callable[[Arithmetic], Callable[..., int] | None]) -> int:
     entry = MODELS[config.model]
     formula = choose(entry.arithmetic) if entry.arithmetic and has_arithmetic(config) else None
     if formula is None:
-        raise InputError(f"This cost is unknown for {entry.title} as it is set up here.")
+        raise _unknown(config)
     settings = {setting.name: values_of(config)[setting.name] for setting in entry.settings}
     return call_with(formula, settings, shape_of(config), config.length)
 

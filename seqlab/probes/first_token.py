@@ -5,7 +5,7 @@ import torch
 
 from seqlab.config import RunConfig, vocabulary_of
 from seqlab.models import SequenceModel
-from seqlab.probes.states import state_difference, with_input
+from seqlab.probes.states import state_difference, whole_states, with_input
 from seqlab.tasks import Array
 from seqlab.training import model_with
 from seqlab.training.examples import held_out
@@ -37,7 +37,6 @@ def first_token_survival(config: RunConfig, weights: Array) -> list[float]:
 @torch.no_grad()
 def state_gaps(model: SequenceModel, one: torch.Tensor, other: torch.Tensor) -> list[float]:
     """At each position, the mean of ‖h − h′‖ / (‖h‖ + ‖h′‖): 0 for equal states, 1 for opposite ones."""
-    # (T, size, all layers' states)
-    a, b = (torch.stack([torch.cat(list(group), -1) for group in model.trace(each).states]) for each in (one, other))
+    a, b = whole_states(model, one), whole_states(model, other)
     gaps = (a - b).norm(dim=-1) / (a.norm(dim=-1) + b.norm(dim=-1))
     return [float(gap) for gap in np.asarray(gaps.mean(1))]

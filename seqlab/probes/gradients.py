@@ -57,7 +57,7 @@ def position_gradients(model: SequenceModel, batch: Batch, answer: int) -> tuple
     owners = [position for position, group in enumerate(trace.states) for _ in group]
     state_norms = np.zeros(batch.targets.shape)
     for position, gradient in zip(owners, of_states, strict=True):
-        state_norms[:, position] = np.hypot(state_norms[:, position], norms_of(gradient.numpy()))
+        state_norms[:, position] = np.hypot(state_norms[:, position], norms_of(gradient.flatten(1).numpy()))
     return norms_of(of_embeddings.numpy()), state_norms
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 import torch
 
 from seqlab.models import CellTrace, SequenceModel
+from seqlab.models.base import Forms
 from seqlab.probes.gradients import precise_copy, precise_inputs
 from seqlab.tasks import Array, Batch
 
@@ -23,6 +24,9 @@ class Layer:
     positions: list[int]  # in the order they were read
     values: dict[str, Array]  # gates and states by name, each (positions, width), in that order
     initial: dict[str, Array]  # each (width,)
+    symbols: Mapping[str, str]  # the letter that stands for each value
+    equations: str  # of a plugin, in its author's words
+    forms: Forms | None  # if it can also be computed as a matrix
 
     @property
     def width(self) -> int:
@@ -61,9 +65,11 @@ def read_states(model: SequenceModel, example: Batch) -> tuple[list[Layer], Arra
 
 
 def _layer(cell: CellTrace) -> Layer:
-    values = {name: torch.cat([step[name] for step in cell.steps]).double().numpy() for name in cell.steps[0]}
-    initial = {name: cell.initial[name][0].double().numpy() for name in CARRIED if name in values}
-    return Layer(cell.name, cell.formulas, cell.positions, values, initial)
+    values = {
+        name: torch.cat([step[name] for step in cell.steps]).flatten(1).double().numpy() for name in cell.steps[0]
+    }
+    initial = {name: cell.initial[name][0].flatten().double().numpy() for name in CARRIED if name in values}
+    return Layer(cell.name, cell.formulas, cell.positions, values, initial, cell.symbols, cell.equations, cell.forms)
 
 
 def with_input(example: Batch, position: int, value: float) -> Batch:
@@ -81,11 +87,12 @@ def state_difference(model: SequenceModel, example: Batch, changed: Batch) -> pd
     model = precise_copy(model)
     # Two passes, not one batch: rows of a batch may round differently, and a chaotic model amplifies that.
     with np.errstate(invalid="ignore", over="ignore"):
-        gaps = _whole_state(model, example) - _whole_state(model, changed)
+        one, other = (whole_states(model, precise_inputs(each[:1]))[:, 0].numpy() for each in (example, changed))
+        gaps = one - other
         return pd.DataFrame({"position": np.arange(len(gaps)), "difference": np.hypot.reduce(gaps, axis=1, initial=0)})
 
 
 @torch.no_grad()
-def _whole_state(model: SequenceModel, example: Batch) -> Array:
-    states = model.trace(precise_inputs(example[:1])).states
-    return torch.cat([part for state in states for part in state], dim=1).view(len(states), -1).numpy()
+def whole_states(model: SequenceModel, inputs: torch.Tensor) -> torch.Tensor:
+    """(T, size, the units of all layers)."""
+    return torch.stack([torch.cat([part.flatten(1) for part in state], dim=1) for state in model.trace(inputs).states])

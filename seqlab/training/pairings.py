@@ -16,9 +16,10 @@ def reads_ahead(config: RunConfig) -> bool:
 
 def attends(config: RunConfig) -> bool:
     """Whether it has attention weights to show."""
-    if MODELS[config.model].hides_weights:
+    entry = MODELS[config.model]
+    if entry.hides_weights:
         return False
-    return MODELS[config.model].family == "attention" or bool(values_of(config).get("attention"))
+    return entry.family == "attention" or entry.also_attends or bool(values_of(config).get("attention"))
 
 
 def recurs(config: RunConfig) -> bool:

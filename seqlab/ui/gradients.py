@@ -17,7 +17,7 @@ from seqlab.figures.charts import Stroke
 from seqlab.figures.figure import Figure
 from seqlab.figures.gradients import curves, fading, influence, weights
 from seqlab.figures.legend import legend
-from seqlab.models.recurrent import ACTIVATION, FORGET_BIAS, SPECTRAL_RADIUS
+from seqlab.models.entries.settings import ACTIVATION, FORGET_BIAS, SPECTRAL_RADIUS
 from seqlab.probes.gradients import farthest_answer
 from seqlab.probes.signal import at_any_input, at_needed_input
 from seqlab.probes.snapshots import gradients

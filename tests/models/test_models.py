@@ -1,11 +1,15 @@
 """What must hold for every model in the registry."""
 
+from dataclasses import replace
+
 import pytest
 import torch
 from torch.testing import assert_close
 
 from seqlab.config import build_model, sample, vocabulary_of
 from seqlab.models import MODELS
+from seqlab.models.base import Carried
+from seqlab.probes.cost import carried_bytes
 from seqlab.training.pairings import reads_ahead
 from seqlab.training.state import flat_weights
 
@@ -130,3 +134,27 @@ def test_a_model_runs_at_lengths_it_was_not_built_for(tiny, model_name, length):
     logits = build_model(tiny(model_name))(inputs)
     assert logits.shape == (*inputs.shape, 8)
     assert logits.isfinite().all()
+
+
+def test_a_stream_equals_reading_the_whole_prefix_again(tiny, model_name):
+    for config in variants(tiny, model_name):
+        model, inputs = build_model(config).double(), inputs_of(config)
+        if reads_ahead(config) or MODELS[model_name].generates:
+            with pytest.raises(ValueError, match="Only a model that reads one way"):
+                model.stream(inputs, Carried())
+            continue
+        carried, pieces = Carried(), []
+        for piece in inputs.split([2, 1, 1, 4, 1], dim=1):
+            model.stream(piece, carried)  # a trial that must leave no mark
+            logits, carried = model.stream(piece, carried)
+            pieces.append(logits)
+        assert_close(torch.cat(pieces, dim=1), model(inputs))
+        assert carried.size_in_bytes == 2 * len(inputs) * carried_bytes(replace(config, length=inputs.shape[1]))
+
+
+def test_the_state_dict_names_each_weight_once_and_loads_again(tiny, model_name):
+    model, other = build_model(tiny(model_name)), build_model(tiny(model_name, seed=1))
+    assert list(model.state_dict()) == [name for name, _ in model.named_parameters()]
+    other.load_state_dict(model.state_dict())
+    inputs = inputs_of(tiny(model_name))
+    assert torch.equal(other(inputs), model(inputs))

@@ -6,7 +6,7 @@ from torch import nn
 from torch.testing import assert_close
 
 from seqlab.models import Shape
-from seqlab.models.transformer import Block, Design
+from seqlab.models.transformer import Block, Design, Recorder
 
 WIDTH, INNER, LENGTH = 12, 20, 7
 FUTURE = torch.ones(LENGTH, LENGTH, dtype=torch.bool).triu(1)
@@ -58,7 +58,7 @@ def assert_same_with_gradients(outputs, expected, inputs):
 def test_block_equals_torchs_encoder_layer(heads, causal, layer_norm):
     ours, x = block(causal, heads=heads, layer_norm=layer_norm), vectors()
     expected = torchs_twin(ours, layer_norm)(x, src_mask=FUTURE if causal else None)
-    assert_same_with_gradients([ours(x), ours.trace(x, "Layer")[0]], expected, x)
+    assert_same_with_gradients([ours(x), ours(x, mix=Recorder())], expected, x)
 
 
 @pytest.mark.parametrize("heads", [1, 4])
@@ -66,7 +66,7 @@ def test_block_equals_torchs_encoder_layer(heads, causal, layer_norm):
 def test_block_with_cross_attention_equals_torchs_decoder_layer(heads, layer_norm):
     ours, x, source = block(cross=True, heads=heads, layer_norm=layer_norm), vectors(), vectors(5)
     expected = torchs_twin(ours, layer_norm)(x, source, tgt_mask=FUTURE)
-    assert_same_with_gradients([ours(x, source=source), ours.trace(x, "Layer", source)[0]], expected, (x, source))
+    assert_same_with_gradients([ours(x, source=source), ours(x, source=source, mix=Recorder())], expected, (x, source))
 
 
 def test_attention_weights_equal_torchs():

@@ -2,12 +2,10 @@
 
 import pytest
 import torch
-from torch.testing import assert_close
 from torch.utils.flop_counter import FlopCounterMode
 
 from seqlab.config import build_model
 from seqlab.models import mingru
-from seqlab.models.base import Carried
 from seqlab.probes.cost import attended_pairs, carried_bytes, fitted_slope, has_arithmetic, sequential_steps, step_flops
 
 
@@ -60,31 +58,6 @@ def test_sequential_steps_are_those_taken(case, monkeypatch, length):
     config, model, tokens = case("mingru", length)
     model(tokens)
     assert sequential_steps(config) == 2 * sum(halvings)
-
-
-@pytest.mark.parametrize(
-    ("name", "options"),
-    [(name, {}) for name in ("rnn", "lstm", "gru", "mingru")]
-    + [("transformer", {"positions": kind}) for kind in ("sinusoidal", "learned", "rotary", "alibi")],
-)
-def test_a_stream_gives_forwards_outputs_and_carries_the_derived_bytes(case, name, options):
-    config, model, tokens = case(name, **options)
-    carried, pieces = Carried(), []
-    for piece in tokens.split([5, 1, 1, 13, 1], dim=1):
-        model.stream(piece, carried)  # a trial that must leave no mark
-        logits, carried = model.stream(piece, carried)
-        pieces.append(logits)
-    assert_close(torch.cat(pieces, dim=1), model(tokens))
-    assert carried.size_in_bytes == config.batch_size * carried_bytes(config)
-
-
-@pytest.mark.parametrize(
-    ("name", "options"), [("encoder", {}), ("longformer", {}), ("reformer", {}), ("gru", {"bidirectional": True})]
-)
-def test_models_that_cannot_stream_are_refused(case, name, options):
-    _, model, tokens = case(name, **options)
-    with pytest.raises(ValueError, match="Only"):
-        model.stream(tokens, Carried())
 
 
 def test_the_slope_is_that_of_the_longest_lengths():

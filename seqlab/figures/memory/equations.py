@@ -9,18 +9,6 @@ from seqlab.figures.memory.reading import OVERFLOW, Focus
 from seqlab.probes.states import Layer
 from seqlab.wording import decimals, percent
 
-# The letters that the formulas of models/cells.py use for the values in a trace.
-SYMBOLS = {
-    "input gate": "i",
-    "forget gate": "f",
-    "output gate": "o",
-    "reset gate": "r",
-    "update gate": "z",
-    "candidate": "g",
-    "cell": "c",
-    "hidden": "h",
-}
-
 
 @dataclass(frozen=True)
 class Equation:
@@ -36,15 +24,20 @@ def update(focus: Focus) -> Figure:
 
 
 def equations(layer: Layer, position: int, unit: int) -> list[Equation]:
-    formulas, now = layer.formulas, layer.at(position)
-    terms = {SYMBOLS[name]: (SYMBOLS[name], now[name][unit], "") for name in formulas}  # symbol, value, style
+    formulas, letters, now = layer.formulas, layer.symbols, layer.at(position)
+    # Each term is a symbol, a value and a style.
+    terms = {
+        letter: (letter, now[name][unit], "" if name in formulas else "from-input")
+        for name, letter in letters.items()
+        if name in now
+    }
     earlier = "t+1" if layer.backwards else "t−1"
     for name, state in layer.before(position).items():
-        terms[SYMBOLS[name].upper()] = (f"{SYMBOLS[name]}<sub>{earlier}</sub>", state[unit], "from-state")
+        terms[letters[name].upper()] = (f"{letters[name]}<sub>{earlier}</sub>", state[unit], "from-state")
     for matrix, source, vector in (("W", "from input", "x"), ("U", "from state", f"h<sub>{earlier}</sub>")):
         blocks: list[float] = now[source][unit :: layer.width].tolist() if source in now else []
         for block, (value, name) in enumerate(zip(blocks, formulas, strict=False)):
-            index = f"<sub>{SYMBOLS[name]}</sub>" if len(blocks) > 1 else ""
+            index = f"<sub>{letters[name]}</sub>" if len(blocks) > 1 else ""
             terms[f"{matrix}{block}"] = (f"{matrix}{index}{vector}", value, source.replace(" ", "-"))
 
     symbols = {key: f'<span class="{style}">{symbol}</span>' for key, (symbol, _, style) in terms.items()}
@@ -57,8 +50,8 @@ def equations(layer: Layer, position: int, unit: int) -> list[Equation]:
 
 def _filled_in(focus: Focus) -> str:
     rows = "".join(
-        f"<tr><th>{escape(line.name.capitalize())}</th><td>{SYMBOLS[line.name]}</td><td>= {line.symbols}</td>"
-        f"<td>= {line.numbers}</td><td>= <b>{decimals(line.result)}</b></td></tr>"
+        f"<tr><th>{escape(line.name.capitalize())}</th><td>{focus.layer.symbols[line.name]}</td>"
+        f"<td>= {line.symbols}</td><td>= {line.numbers}</td><td>= <b>{decimals(line.result)}</b></td></tr>"
         for line in equations(focus.layer, focus.position, focus.unit)
     )
     key = (
@@ -80,7 +73,7 @@ def _in_and_out(focus: Focus) -> str:
         for name, value, style in lines
     )
     unwritten = f"{', '.join(layer.states)} = step(x, {', '.join(f'{name} before' for name in layer.states)})"
-    written = f'<pre style="margin: 0 0 0.4rem">{escape(focus.reading.equations or unwritten)}</pre>'
+    written = f'<pre style="margin: 0 0 0.4rem">{escape(layer.equations or unwritten)}</pre>'
     return f'<div class="scrolls">{written}<table class="update">{rows}</table></div>'
 
 

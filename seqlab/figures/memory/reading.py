@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from seqlab.config import RunConfig, vocabulary_of
 from seqlab.figures.transcript import Transcript, transcribe
 from seqlab.models import MODELS, SequenceModel
-from seqlab.models.stepped import Cell
 from seqlab.probes.states import Layer, read_states
 from seqlab.tasks import Array, Batch, Vocabulary
 from seqlab.training.scoring import objective_of
@@ -20,7 +19,6 @@ class Reading:
     layers: list[Layer]
     outputs: Array  # (T, outputs): probabilities, or the predicted value
     words: Transcript
-    equations: str  # of a plugin's cell, in its author's words
     note: str = ""  # how the cell differs from the published one
 
 
@@ -46,7 +44,6 @@ class Focus:
 
 def read(config: RunConfig, model: SequenceModel, example: Batch) -> Reading:
     layers, outputs = read_states(model, example)
-    equations = next((part.equations for part in model.modules() if isinstance(part, Cell)), "")
     words = transcribe(config, example, outputs)
     note = MODELS[config.model].cell_note
-    return Reading(vocabulary_of(config), objective_of(config).regression, layers, outputs, words, equations, note)
+    return Reading(vocabulary_of(config), objective_of(config).regression, layers, outputs, words, note)
