@@ -35,17 +35,26 @@ class LinearAttention(nn.Module):
         weights = scores / scores.sum(dim=-1, keepdim=True)
         return {"output": weights @ values, "weights": weights}
 
+    def empty_state(self, batch: int) -> Tensor:
+        width = self.key.out_features
+        return torch.zeros(batch, width, width + 1)
+
+    def next_state(self, x: Tensor, state: Tensor) -> dict[str, Tensor]:
+        """S = S + φ(k) [v, 1]ᵀ, and the output is φ(q) S, divided by its last entry."""
+        query, key, value = phi(self.query(x)), phi(self.key(x)), self.value(x)  # (batch, width)
+        written = key[:, :, None] * F.pad(value, (0, 1), value=1.0)[:, None]  # the 1 makes a column of Σ φ(k)
+        state = state + written
+        read = (query[:, None] @ state)[:, 0]
+        return {"output": read[:, :-1] / read[:, -1:], "written": written, "hidden": state}
+
     def recurrent(self, x: Tensor) -> Tensor:
-        """As an RNN: one position after another, keeping nothing but two sums."""
-        batch, _, width = x.shape
-        memory, total = x.new_zeros(batch, width, width), x.new_zeros(batch, width, 1)
-        outputs = []
-        for token in x.split(1, dim=1):  # (batch, 1, width)
-            query, key, value = phi(self.query(token)), phi(self.key(token)), self.value(token)
-            memory = memory + key.transpose(1, 2) @ value  # Σ φ(k)ᵀ v
-            total = total + key.transpose(1, 2)  # Σ φ(k)ᵀ
-            outputs.append((query @ memory) / (query @ total))
-        return torch.cat(outputs, dim=1)
+        """As an RNN: one position after another, keeping nothing but the state. seqlab does this on the Memory page."""
+        state, outputs = self.empty_state(len(x)).to(x), []
+        for token in x.unbind(1):
+            values = self.next_state(token, state)
+            state = values["hidden"]
+            outputs.append(values["output"])
+        return torch.stack(outputs, dim=1)
 
 
 seqlab.register_model("linear-attention", LinearAttention)

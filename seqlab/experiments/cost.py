@@ -11,7 +11,7 @@ from seqlab.config import BUDGET, RunConfig, config_from
 from seqlab.container import GIGABYTE, machine_memory
 from seqlab.experiments.cost_timing import Timing, step_peak_bytes, time_step, time_step_on_free_cores, time_token
 from seqlab.experiments.lab import Lab
-from seqlab.probes.cost import step_flops
+from seqlab.probes.cost import has_arithmetic, step_flops
 from seqlab.runs.setups import Entrant
 from seqlab.training.devices import available_devices
 from seqlab.training.memory import memory_needed
@@ -81,7 +81,10 @@ def why_skipped(config: RunConfig, shorter: tuple[RunConfig, Timing] | None) -> 
     if needed > limit:
         return f"it would need about {needed / GIGABYTE:.1f} GB, and may use {limit / GIGABYTE:.1f} GB"
     if shorter:
-        expected = shorter[1].seconds * step_flops(config) / step_flops(shorter[0])
+        growth = (config.length / shorter[0].length) ** 2  # without a count, assume that it scores every pair
+        if has_arithmetic(config):
+            growth = step_flops(config) / step_flops(shorter[0])
+        expected = shorter[1].seconds * growth
         if expected > SLOWEST_STEP:
             return f"a step would take about {expected:.1f} s, and may take {SLOWEST_STEP:g} s"
     return ""

@@ -8,6 +8,7 @@ from typing import Any
 from seqlab.experiments.cost import Point, Workload
 from seqlab.experiments.cost_timing import Timing
 from seqlab.experiments.records import Origin, Rows, read_rows, write_rows
+from seqlab.plugins.registry import OWN
 
 FORMAT = 1
 COLUMNS = ["model", "x", "peak_bytes", "skipped", "seconds", "disturbed", "kernel"]  # the last three if it was timed
@@ -19,7 +20,8 @@ class Costs:
     points: Mapping[str, Sequence[Point]]  # by `name_of`
 
     def of(self, name: str, models: Sequence[str]) -> list[Point]:
-        return [point for point in self.points.get(name, ()) if point.model in models]
+        built_in = [model for model in models if ("model", model) not in OWN]  # a user's may have a recorded name
+        return [point for point in self.points.get(name, ()) if point.model in built_in]
 
 
 def name_of(measured: str, workload: Workload) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import pandas as pd
@@ -13,7 +13,7 @@ from seqlab.experiments.cost import LENGTHS, Point, Workload
 from seqlab.figures.charts import Axis, Lines, Stroke, strokes
 from seqlab.figures.charts.bars import Bars
 from seqlab.figures.figure import Figure
-from seqlab.probes.cost import carried_bytes, fitted_slope, sequential_steps, step_flops
+from seqlab.probes.cost import carried_bytes, fitted_slope, has_arithmetic, sequential_steps, step_flops
 from seqlab.runs.setups import Entrant
 from seqlab.wording import listed, number
 
@@ -48,9 +48,9 @@ def strokes_of(models: Sequence[str]) -> tuple[Stroke, ...]:
 
 
 def slope(figure: Figure, model: str) -> float | None:
-    own = figure.rows[figure.rows["series"] == label_of(model)]
-    if own.empty:
+    if figure.rows.empty:
         return None
+    own = figure.rows[figure.rows["series"] == label_of(model)]
     return fitted_slope(list(own["x"]), list(own["y"]))
 
 
@@ -80,15 +80,30 @@ def peak_memory(points: Sequence[Point], models: Sequence[str]) -> Figure:
 
 @lru_cache(maxsize=32)
 def step_counts(workload: Workload, models: tuple[str, ...]) -> tuple[Figure, Figure]:
-    return (
-        _derived(FLOPS, lambda config: step_flops(config) / 1e9, workload, models),
-        _derived(SEQUENTIAL, sequential_steps, workload, models),
-    )
+    counted, others = _with_a_count(workload, models)
+    flops = _derived(FLOPS, lambda config: step_flops(config) / 1e9, workload, models, counted)
+    stages = _derived(SEQUENTIAL, sequential_steps, workload, models, counted)
+    return _noting(flops, others), _noting(stages, others)
+
+
+def _with_a_count(workload: Workload, models: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The models whose arithmetic is known, and the others."""
+    counted = [model for model in models if has_arithmetic(workload.config(model, LENGTHS[0]))]
+    return counted, [model for model in models if model not in counted]
+
+
+def _noting(figure: Figure, uncounted: Sequence[str]) -> Figure:
+    if not uncounted:
+        return figure
+    note = f"There is no count for {listed([label_of(model) for model in uncounted])}."
+    if figure.sentence == UNMEASURED:
+        return Figure.written(figure.question, "", note)
+    return replace(figure, sentence=f"{figure.sentence} {note}")
 
 
 @lru_cache(maxsize=32)
 def carried(workload: Workload, models: tuple[str, ...]) -> Figure:
-    return _derived(CARRIED, lambda config: carried_bytes(config) / 1000, workload, models)
+    return _derived(CARRIED, lambda config: carried_bytes(config) / 1000, workload, models, models)
 
 
 def thread_gain(points: Sequence[Point], counts: Sequence[int], models: Sequence[str]) -> Figure:
@@ -122,19 +137,25 @@ def gpu_gain(points: Sequence[Point], models: Sequence[str]) -> Figure:
 
 @lru_cache(maxsize=32)
 def work_in_a_stage(models: tuple[str, ...]) -> Figure:
-    configs = {label_of(model): cost.PARALLEL_WORKLOAD.config(model, cost.PARALLEL_LENGTH) for model in models}
+    counted, others = _with_a_count(cost.PARALLEL_WORKLOAD, models)
+    configs = {label_of(model): cost.PARALLEL_WORKLOAD.config(model, cost.PARALLEL_LENGTH) for model in counted}
     found = [(label, step_flops(config) / sequential_steps(config) / 1e6) for label, config in configs.items()]
     rows = pd.DataFrame(found, columns=["series", "y"])
-    sentence = f"Work that could be done at once: {_range(rows, 'MFLOP')}"
-    return _bars("How much work is there to share?", "MFLOP for each sequential stage", rows, sentence, models)
+    sentence = f"Work that could be done at once: {_range(rows, 'MFLOP')}" if found else UNMEASURED
+    figure = _bars("How much work is there to share?", "MFLOP for each sequential stage", rows, sentence, models)
+    return _noting(figure, others)
 
 
 def _derived(
-    quantity: Quantity, count: Callable[[RunConfig], float], workload: Workload, models: Sequence[str]
+    quantity: Quantity,
+    count: Callable[[RunConfig], float],
+    workload: Workload,
+    models: Sequence[str],
+    counted: Sequence[str],
 ) -> Figure:
     rows = [
         (label_of(model), length, count(workload.config(model, length)), "derived", False)
-        for model in models
+        for model in counted
         for length in LENGTHS
     ]
     return _by_length(quantity, rows, models, measured=False)

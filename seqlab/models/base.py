@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, Protocol
 
 import torch
@@ -77,7 +78,12 @@ class AttentionTrace:
         allowed = more.pop("allowed", weights != 0)
         return cls(name, module, places, places, unknown, unknown, unknown, 1.0, None, allowed, weights, **more)
 
-    @property
+    @cached_property
+    def shares(self) -> Tensor:
+        """The weights as shares of each query's attention: unless they are such already, by their absolute size."""
+        return self.weights if self.gives_shares else F.normalize(self.weights.abs(), p=1, dim=-1, eps=1e-30)
+
+    @cached_property
     def gives_shares(self) -> bool:
         """Whether each row of weights is what a softmax gives: no number below 0, and a sum of 1."""
         return self.has_vectors or bool((self.weights >= 0).all() and ((self.weights.sum(-1) - 1).abs() < 1e-3).all())
@@ -109,6 +115,7 @@ class Cache:
 class Mixer(nn.Module):
     """The part of a block in which positions meet. It may carry a state, give weights, or both."""
 
+    label = "attention"  # in a chart of a model's parts
     global_tokens = 0  # how many of the first positions see all others, and are seen by them, despite the mask
 
     def forward(self, x: Tensor, start: int = 0, source: Tensor | None = None, cache: Cache | None = None) -> Tensor:

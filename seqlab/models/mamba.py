@@ -18,8 +18,8 @@ from seqlab.models.cells import Step
 
 KERNEL = 4  # positions that the convolution sees
 CHUNK = 32  # positions that the fast way puts into one matrix
-SYMBOLS = {"step size": "Δ", "rate": "A", "decay": "a", "key": "B", "value": "x", "hidden": "h"}
-FORMULAS = {"decay": "exp(−{Δ} × {A})", "hidden": "{a} × {H} + {Δ} × {x} × {B}"}
+SYMBOLS = {"step size": "Δ", "rate": "A", "decay": "a", "key": "B", "value": "x", "candidate": "g", "hidden": "h"}
+FORMULAS = {"decay": "exp(−{Δ} × {A})", "candidate": "{Δ} × {x} × {B}", "hidden": "{a} × {H} + {g}"}
 
 
 def recurrence(x: Tensor, B: Tensor, C: Tensor, dt: Tensor, A: Tensor) -> tuple[Tensor, list[Step]]:
@@ -29,10 +29,12 @@ def recurrence(x: Tensor, B: Tensor, C: Tensor, dt: Tensor, A: Tensor) -> tuple[
     for value, key, query, step_size in zip(*(part.unbind(1) for part in (x, B, C, dt)), strict=True):
         value, key, step_size = value[..., None], key[:, None, None], step_size[..., None, None]
         decay = torch.exp(-step_size * rate)  # a = exp(-Δ A)
-        hidden = decay * hidden + step_size * value * key  # h = a h + Δ x Bᵀ
+        candidate = step_size * value * key  # g = Δ x Bᵀ
+        hidden = decay * hidden + candidate  # h = a h + g
         outputs.append((hidden * query[:, None, None]).sum(dim=-1))  # y = h C
         parts = {"step size": step_size, "rate": rate, "decay": decay, "key": key, "value": value}
-        steps.append({name: part.expand_as(hidden) for name, part in parts.items()} | {"hidden": hidden})
+        for_each_unit = {name: part.expand_as(hidden) for name, part in parts.items()}
+        steps.append(for_each_unit | {"candidate": candidate, "hidden": hidden})
     return torch.stack(outputs, dim=1), steps
 
 
@@ -44,6 +46,8 @@ def matrix(B: Tensor, C: Tensor, dt: Tensor, A: Tensor) -> tuple[Tensor, Tensor,
 
 
 class Mamba(Mixer):
+    label = "state space"
+
     def __init__(self, shape: Shape, heads: int, state_size: int, decay_init: str) -> None:
         super().__init__()
         width, channels = shape.width, shape.width + 2 * state_size

@@ -16,6 +16,8 @@ from seqlab.models.recurrent import start_keeping_gate
 class MinGRU(Mixer):
     """A linear recurrence can do little alone, so, as in the paper, it takes attention's place in a block."""
 
+    label = "recurrence"
+
     def __init__(self, shape: Shape, gate_init: str, forget_bias: float) -> None:
         super().__init__()
         self.gate_and_candidate = nn.Linear(shape.width, 2 * shape.width)

@@ -80,6 +80,7 @@ class OwnMixer(Mixer):
         super().__init__()
         self.own: Any = own
         self.has_state = has_recurrence(type(own))
+        self.label = "recurrence" if self.has_state else "attention"
 
     def forward(self, x: Tensor, start: int = 0, source: Tensor | None = None, cache: Cache | None = None) -> Tensor:
         if cache is None:

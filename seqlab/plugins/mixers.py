@@ -4,14 +4,17 @@ import inspect
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache, partial
+from math import inf
+from numbers import Real
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from seqlab.models import Model
+from seqlab.models.cells import Step
 from seqlab.models.entries.attention import TRANSFORMER
-from seqlab.models.mixers import OwnMixer, mixer_model
+from seqlab.models.mixers import OwnMixer, has_recurrence, mixer_model
 from seqlab.plugins import registry
 from seqlab.plugins.errors import PluginError, blaming, place_of
 from seqlab.plugins.layers import check_trainable, keep_uncompiled, make_buffers, making_tensors_like
@@ -35,6 +38,9 @@ def mixer_entry(
             "Give any other argument a default, as in __init__(self, width, heads=4)."
         )
 
+    if two_way and has_recurrence(mixer):
+        raise InputError("A mixer with next_state reads one way, so it cannot be two_way.")
+
     with blaming(place_of(mixer.forward, place)):
         found = try_out(partial(CheckedMixer, mixer, place=place), two_way)
 
@@ -46,6 +52,8 @@ def mixer_entry(
         registry.summary_of(mixer, "A mixer from a plugin."),
         build,
         gives_weights=found.heads > 0,
+        carries_state=has_recurrence(mixer),
+        counted=callable(getattr(mixer, "arithmetic", None)),
         heads=max(found.heads, 1),
         lr=lr or TRANSFORMER.lr,
         layers=layers or TRANSFORMER.layers,
@@ -82,6 +90,24 @@ class CheckedMixer(OwnMixer):
             if self.trial_width and not torch.is_grad_enabled():  # not in a training step, which is timed
                 _try_length_once(self.kind, self.place, self.trial_width, x.shape[1])
             return checked
+
+    def empty_state(self, x: Tensor) -> Tensor:
+        with blaming(place_of(self.kind.empty_state, self.place)):
+            state = self.own.empty_state(len(x))
+            if not isinstance(state, Tensor) or state.dim() < 2 or len(state) != len(x):
+                raise InputError("empty_state(batch) must return one tensor, of shape (batch, ...).")
+            return state.to(x)
+
+    def next_state(self, x: Tensor, state: Tensor) -> Step:
+        with blaming(place_of(self.kind.next_state, self.place)), making_tensors_like(x):
+            return _checked_step(self.own.next_state(x, state.clone()), x, state)
+
+    def arithmetic(self, length: int) -> tuple[int, int]:
+        with blaming(place_of(self.kind.arithmetic, self.place)):
+            match self.own.arithmetic(length):
+                case (Real() as products, Real() as stages) if 0 <= float(products) < inf and 1 <= float(stages) < inf:
+                    return round(float(products)), round(float(stages))
+            raise InputError("arithmetic(length) must return two counts: the multiply-adds, and at least 1 stage.")
 
     def _advice(self, x: Tensor) -> str:
         """For a `forward` that raised: what can be learned by trying it on other inputs."""
@@ -138,3 +164,20 @@ def _checked(result: object, x: Tensor) -> tuple[Tensor, Tensor | None]:
             f"({size}, heads, {length}, {length}). One head may leave out its axis."
         )
     return output, (weights[:, None] if weights.dim() == 3 else weights).to(x.dtype)
+
+
+def _checked_step(result: object, x: Tensor, state: Tensor) -> Step:
+    if not isinstance(result, dict) or not {"output", "hidden"} <= result.keys():
+        raise InputError("next_state must return a dict that holds 'output', and the new state as 'hidden'.")
+    for name, value in result.items():
+        if not isinstance(name, str) or not isinstance(value, Tensor):
+            raise InputError(f"next_state's dict must hold tensors under names, and {name!r} is not one.")
+        if name == "cell":
+            raise InputError("A mixer has one state, 'hidden'. Give 'cell' another name.")
+        wanted = x.shape if name == "output" else state.shape
+        spreads = value.dim() == len(wanted) and all(
+            size in (1, full) for size, full in zip(value.shape, wanted, strict=True)
+        )
+        if value.shape != wanted and (name in ("output", "hidden") or not spreads):
+            raise InputError(f"next_state returned {name!r} of shape {tuple(value.shape)}, not {tuple(wanted)}.")
+    return dict(result)

@@ -27,7 +27,8 @@ def register_model(
 
     A mixer has `__init__(self, width)` and `forward(self, x)`. It takes attention's place in the Transformer, and maps
     (batch, T, width) to the same, or to a dict of that "output" and "weights", (batch, heads, T, T). It is refused if
-    it looks ahead, unless `two_way`.
+    it looks ahead, unless `two_way`. For the Memory page it may also have `empty_state(self, batch)` and
+    `next_state(self, x, state)`, and for the Cost page `arithmetic(self, length)`.
 
     A cell has `__init__(self, inputs, width)` and `step(self, x, h)`, where `x` is (batch, inputs) and `h` is
     (batch, width). `step` returns the new `h`, or a dict that holds it as "hidden" beside other values to be drawn.

@@ -7,7 +7,7 @@ import sys
 import warnings
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from seqlab.plugins import helpers, sending
@@ -15,6 +15,8 @@ from seqlab.plugins.errors import CELLS, NotebookCell, PluginError, blaming
 from seqlab.settings import InputError, quoted
 
 LONGEST_NAME = 24
+# Built-in entries that are newer than plugins. A user may have had the name or title first, so these make way.
+NEWER = (("model", "mamba"), ("model", "hybrid"), ("task", "classify"), ("task", "image"))
 _REMEMBERING = (
     "seqlab.config",
     "seqlab.plugins.mixers",
@@ -47,6 +49,7 @@ class Own:
 
 
 OWN: dict[Key, Own] = {}
+_ORIGINALS: dict[Key, Any] = {}  # the entries of NEWER, from before any made way
 loading_a_file = False
 
 
@@ -58,6 +61,7 @@ def check_name(kind: str, name: object, title: object, registry: dict[str, Any])
             f"Use up to {LONGEST_NAME} of a-z, 0-9, - and _, starting with a letter."
         )
     own = OWN.get((kind, name))
+    registry = {other: entry for other, entry in registry.items() if (kind, other) in OWN or (kind, other) not in NEWER}
     if name in registry and (own is None or loading_a_file or not own.replaceable):
         owner = f"the {kind} from {own.place}" if own else f"a built-in {kind}"
         raise InputError(f"The name {name!r} is taken by {owner}. Choose another.")
@@ -86,7 +90,10 @@ def enter(kind: str, name: str, recipe: Recipe, place: str) -> None:
 
 
 def remove(kind: str, name: str) -> None:
-    del OWN[kind, name], _entries(kind)[name]
+    del OWN[kind, name]
+    if (kind, name) not in _ORIGINALS:
+        del _entries(kind)[name]
+    _place_newer()
     _forget_results()
 
 
@@ -181,10 +188,21 @@ def _entries(kind: str) -> dict[str, Any]:
 
 
 def _install(kind: str, name: str, own: Own) -> Own:
+    if not OWN:
+        _ORIGINALS.update({key: _entries(key[0])[key[1]] for key in NEWER if key[1] in _entries(key[0])})
     _entries(kind)[name] = own.recipe(own.place)
     OWN[kind, name] = own
+    _place_newer()
     _forget_results()
     return own
+
+
+def _place_newer() -> None:
+    """Each of NEWER whose name no user has taken is in its registry, under another title if a user has its own."""
+    for (kind, name), entry in _ORIGINALS.items():
+        if (kind, name) not in OWN:
+            taken = any(_entries(kind)[other].title == entry.title for its_kind, other in OWN if its_kind == kind)
+            _entries(kind)[name] = replace(entry, title=f"Built-in {entry.title}") if taken else entry
 
 
 def _pack(own: Own) -> None:

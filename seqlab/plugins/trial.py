@@ -35,6 +35,8 @@ def try_out(build: Callable[[int], OwnMixer], two_way: bool) -> Findings:
         mixer, x = build(width), torch.randn(SIZE, LENGTH, width)
         _check_learns(copy.deepcopy(mixer), x)
         mixer, x = _as_if_trained(mixer).double(), x.double()
+        if callable(getattr(mixer.own, "arithmetic", None)):
+            mixer.arithmetic(LENGTH)
         with torch.no_grad():
             _check_examples_stay_apart(mixer, x)
             mixer.mix(x[:, :5].clone())
@@ -44,6 +46,8 @@ def try_out(build: Callable[[int], OwnMixer], two_way: bool) -> Findings:
                 with suppress(PluginError):
                     _check_one_way(mixer, torch.randn(1, LONG, width).double())
             weights = mixer.mix(x)[1]
+        if mixer.has_state:
+            _check_recurrence(mixer, x)
     return Findings(step, width, 0 if weights is None else weights.shape[1])
 
 
@@ -115,6 +119,25 @@ def _check_examples_stay_apart(mixer: OwnMixer, x: Tensor) -> None:
         raise InputError(
             "forward mixes the examples of a batch: one got another result when it was alone. "
             f"{BATCH_FIRST if swapped else advice}"
+        )
+
+
+def _check_recurrence(mixer: OwnMixer, x: Tensor) -> None:
+    """Training uses `forward`, and the pages and generation `next_state`, so they must be the same function."""
+    symbols = getattr(mixer.own, "symbols", {})
+    if not isinstance(symbols, dict) or not all(isinstance(symbol, str) for symbol in symbols.values()):
+        raise InputError("symbols must be a dict of names and letters, such as {'hidden': 'S'}.")
+    output, steps = mixer.recur(x.clone().requires_grad_(), mixer.empty_state(x))
+    if any(step.keys() != steps[0].keys() for step in steps):
+        raise InputError("next_state must return the same names at every position.")
+    if not all(step["hidden"].requires_grad for step in steps):
+        raise InputError("No gradient can pass through next_state's 'hidden'. Compute it from x, with torch.")
+    differs = _moved(mixer, x, output.detach()) | ~output.isfinite().all(dim=2)
+    if differs.any():
+        position = int(differs.any(dim=0).nonzero()[0])
+        raise InputError(
+            f"forward and next_state give different outputs, first at position {position} (counting from 0). "
+            "They must be two ways of computing the same."
         )
 
 

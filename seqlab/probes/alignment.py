@@ -22,7 +22,7 @@ def alignment(layers: Sequence[AttentionTrace], example: Batch, written: int) ->
         f"{layer.name}, head {head + 1}": weights[first - layer.query_positions.start :, :first][:written].numpy()
         for layer in layers
         if first in layer.query_positions and layer.key_positions.start == 0
-        for head, weights in enumerate(layer.weights[0])
+        for head, weights in enumerate(layer.shares[0])
     }
     name = max(heads, key=lambda name: heads[name].max(axis=1).mean())
     pool = math.ceil(first / MOST_COLUMNS)

@@ -29,7 +29,7 @@ def pooled(weights: Array, most: int) -> tuple[Array, int]:
 def sharpness(layer: AttentionTrace, head: int, example: Batch) -> float:
     """The largest weight of each answer's query, averaged; 0 for a layer in which no answer asks."""
     asking = example.scored[0, layer.query_positions]
-    return float(layer.weights[0, head].numpy()[asking].max(axis=1).mean()) if asking.any() else 0.0
+    return float(layer.shares[0, head].numpy()[asking].max(axis=1).mean()) if asking.any() else 0.0
 
 
 def needed_inputs(config: RunConfig, example: Batch) -> dict[int, int]:
@@ -49,7 +49,7 @@ def needed_keys(needs: Mapping[int, int], layer: AttentionTrace) -> dict[int, in
 
 def needed_share(needs: Mapping[int, int], layer: AttentionTrace, head: int) -> float | None:
     """The mean share of an answer's attention that goes to the input it needs. None if `needed_keys` has none."""
-    queries, keys, weights = layer.query_positions, layer.key_positions, layer.weights[0, head].numpy()
+    queries, keys, weights = layer.query_positions, layer.key_positions, layer.shares[0, head].numpy()
     shares = [
         weights[queries.index(query), keys.index(key)] if key in keys else 0.0
         for query, key in needed_keys(needs, layer).items()

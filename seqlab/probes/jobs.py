@@ -69,7 +69,7 @@ def _on_the_needed(model: SequenceModel, layer: AttentionTrace, batch: Batch) ->
         size, length = part.inputs.shape
         weights = np.zeros((size, layer.weights.shape[1], length, length), np.float32)
         queries, keys = (slice(side.start, side.stop) for side in (traced.query_positions, traced.key_positions))
-        weights[:, :, queries, keys] = traced.weights.numpy()
+        weights[:, :, queries, keys] = traced.shares.numpy()
         rows, answers = np.nonzero(part.scored)
         shares.append(weights[rows, :, answers, answers - part.distance[rows, answers]])
     return np.concatenate(shares)

@@ -8,6 +8,7 @@ import pandas as pd
 import torch
 
 from seqlab.models import SequenceModel
+from seqlab.models.transformer import Backbone
 from seqlab.probes.gradients import precise_copy, precise_inputs
 from seqlab.tasks import Batch
 from seqlab.training.scoring import training_loss
@@ -20,9 +21,12 @@ def gradient_by_layer(model: SequenceModel, batch: Batch) -> pd.DataFrame:
     model = precise_copy(model)
     loss = training_loss(model, replace(batch, inputs=precise_inputs(batch).numpy()), torch.device("cpu"))
     names, parameters = zip(*model.named_parameters(), strict=True)
+    mixers = enumerate(model.mixers if isinstance(model, Backbone) else (), start=1)
+    renamed = {f"Layer {number}, attention": f"Layer {number}, {mixer.label}" for number, mixer in mixers}
     layers: dict[str, list[torch.Tensor]] = {}
     for name, gradient in zip(names, torch.autograd.grad(loss, parameters, materialize_grads=True), strict=True):
-        layers.setdefault(layer_of(name), []).append(gradient.flatten())
+        layer = layer_of(name)
+        layers.setdefault(renamed.get(layer, layer), []).append(gradient.flatten())
     gradients = [torch.cat(pieces).numpy() for pieces in layers.values()]
     with np.errstate(over="ignore"):
         norms = [np.hypot.reduce(gradient, initial=0.0) for gradient in gradients]

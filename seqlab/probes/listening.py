@@ -24,7 +24,7 @@ def listen(model: SequenceModel, example: Batch, by_attention: bool) -> Heard:
     chances, frames = answer_logits(model, example)[0, -1].softmax(-1).numpy(), example.inputs.shape[1]
     word = int(chances.argmax())
     if by_attention:
-        weights = sum(layer.weights[0, :, -1].sum(0).numpy() for layer in attention_layers(model, example))
+        weights = sum(layer.shares[0, :, -1].sum(0).numpy() for layer in attention_layers(model, example))
     else:
         answered = Batch(example.inputs, np.where(example.scored, word, example.targets), example.distance)
         weights = input_signals(model, answered, np.array([frames - 1]), generates=False)[0]

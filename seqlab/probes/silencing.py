@@ -5,11 +5,13 @@ from contextlib import contextmanager
 
 from seqlab.models import AttentionTrace, SequenceModel
 from seqlab.models.attention import Attention
+from seqlab.models.mamba import Mamba
 from seqlab.tasks import TEST_SIZE, Batch
 from seqlab.training.scoring import main_score, score
 
 TOKENS_IN_A_TEST = 16_384  # counted once for each attention layer
 FEWEST_EXAMPLES = 2
+SWITCHABLE = Attention, Mamba  # the layers whose heads can be switched off
 
 
 def examples_to_score(tokens: int, layers: int) -> int:
@@ -26,10 +28,10 @@ def score_without(model: SequenceModel, heads: Iterable[tuple[AttentionTrace, in
 @contextmanager
 def silenced(model: SequenceModel, heads: Iterable[tuple[AttentionTrace, int]]) -> Iterator[None]:
     """`heads` come from a trace of this model; all are switched on again afterwards."""
-    modules = {module for module in model.modules() if isinstance(module, Attention)}
+    modules = {module for module in model.modules() if isinstance(module, SWITCHABLE)}
     try:
         for layer, head in heads:
-            assert isinstance(layer.module, Attention)
+            assert isinstance(layer.module, SWITCHABLE)
             layer.module.silenced.add(head)
         yield
     finally:

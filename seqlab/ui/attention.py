@@ -19,6 +19,7 @@ from seqlab.figures.attention import (
 )
 from seqlab.figures.attention.dot_product import dot_product
 from seqlab.figures.attention.reading import NOT_FINITE, ONLY_WEIGHTS, middle_query, read, strongest_key, why_unreadable
+from seqlab.figures.two_forms import both_outputs
 from seqlab.models import MODELS
 from seqlab.models.positions import alibi_note
 from seqlab.ui import links
@@ -79,7 +80,9 @@ def choose_focus(subject: Subject, views: dict[str, str]) -> tuple[str, RaceFocu
         head = choose_head(reading, "Head", HEAD_KEY, help=explained)
     with right:
         asking = choose_query(head, middle_query(reading, head), "attention-query")
-    return view, RaceFocus(reading, head, asking, MODELS[subject.config.model].attention_note, subject)
+    entry = MODELS[subject.config.model]
+    note = "" if entry.also_attends and not head.layer.forms else entry.attention_note  # a hybrid's is about Mamba
+    return view, RaceFocus(reading, head, asking, note, subject)
 
 
 def all_heads(focus: Focus, head_key: str = HEAD_KEY, conclusion: str = "", height: int = HEIGHT) -> None:
@@ -106,6 +109,8 @@ def one_query(focus: Focus) -> None:
     show_abreast({"query": query.working(*chosen), "query-weights": query.weight_bars(*chosen)}, HEIGHT, [3, 1])
     if focus.head.layer.has_vectors:
         show(dot_product(*chosen, _choose_key(focus)), "dot-product")
+    if focus.head.layer.forms:
+        show(both_outputs(focus.head.layer.forms, focus.reading.colour), "two-forms", 260)
     if focus.note:
         st.caption(focus.note)
     _note_slopes(focus.head)

@@ -27,6 +27,10 @@ def clearest(reading: Reading) -> Head:
 def sentence(reading: Reading, head: Head) -> str:
     if not reading.is_finite:
         return NOT_FINITE
+    return head.labelled(_conclusion(reading, head))
+
+
+def _conclusion(reading: Reading, head: Head) -> str:
     needs, share = needed_keys(reading, head), needed_share(reading, head)
     if share is None:
         return _without_needs(reading, head)

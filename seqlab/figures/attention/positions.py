@@ -48,6 +48,9 @@ def code_and_effect(reading: RunReading, head: Head, query: int) -> Sequence[Fig
         code = rotated_code(places, first.keys.shape[-1])
     elif stack and kind != "none":
         code = added_code(stack, places, reading.width)
+    elif first.forms:
+        sentence = "Nothing is added to the tokens. A recurrence reads them one after another, which gives the order."
+        return [Figure.written("How does it know the order?", "", sentence)]
     elif first.has_vectors:
         code, names = first.keys[0, head.index].numpy()[places], reading.words.fed
     else:

@@ -10,7 +10,7 @@ from seqlab.figures.charts import Axis
 from seqlab.figures.charts.bars import Bars
 from seqlab.figures.figure import Figure
 from seqlab.figures.tokens import tile
-from seqlab.probes.attention import follow_query, pooled
+from seqlab.probes.attention import allowed_keys, follow_query, pooled
 from seqlab.tasks import Array
 from seqlab.wording import counted, decimals, percent
 
@@ -22,6 +22,8 @@ MOST_BARS = 26
 
 def working(reading: Reading, head: Head, query: int) -> Figure:
     question = f"How does {head.name} work out its output at #{query}?"
+    if head.layer.factors:
+        return _product(question, reading, head, query)
     if not head.layer.has_vectors:
         return Figure.written(question, "", f"{ONLY_WEIGHTS}, so its queries, keys and values cannot be shown.")
     stages = follow_query(head.layer, head.index, query)
@@ -50,7 +52,31 @@ def weight_bars(reading: Reading, head: Head, query: int) -> Figure:
     needed = int((np.sort(weights)[::-1].cumsum() < 0.9).sum()) + 1
     sentence = f"At least 90% of the weight lies on {needed} of {counted(len(weights), 'key')}."
     chart = Bars(title, Axis("Weight", "~%"), reading.colour, horizontal=True)
-    return Figure("Where does the weight go?", chart, rows, sentence)
+    return Figure("Where does the weight go?", chart, rows, head.labelled(sentence))
+
+
+def _product(question: str, reading: Reading, head: Head, query: int) -> Figure:
+    """For weights that are a product of factors, and no softmax."""
+    layer, row = head.layer, head.row(query)
+    columns = {**layer.factors, "Product: weight": layer.weights}
+    numbers = [values.expand_as(layer.weights)[0, head.index, row].numpy() for values in columns.values()]
+    weights, seen = numbers[-1], np.flatnonzero(allowed_keys(layer, head.index)[row])
+    heaviest = seen[np.argsort(-np.abs(weights[seen]), kind="stable")[:MOST_KEYS]]
+    lines = [_line("Token", [escape(name) for name in columns], "titles")]
+    for index in sorted(heaviest):
+        key, cells = layer.key_positions[index], [decimals(values[index]) for values in numbers]
+        lines.append(_line(f"{tile(reading.words.fed[key])} #{key}", cells, "best" if index == heaviest[0] else ""))
+    sentence = (
+        f"This is not a softmax: each weight is a product, so weights need not be positive or add up to 1. Of these "
+        f"{len(seen)}, {int((weights < 0).sum())} lie below 0, and together they make {decimals(weights.sum(), 2)}."
+    )
+    if len(heaviest) < len(seen):
+        sentence += f" The table lists the {len(heaviest)} largest in size."
+    return Figure.written(question, f'<div class="scrolls working"><table>{"".join(lines)}</table></div>', sentence)
+
+
+def _line(label: str, cells: list[str], kind: str = "") -> str:
+    return f'<tr class="{kind}"><th>{label}</th>{"".join(f"<td>{cell}</td>" for cell in cells)}</tr>'
 
 
 def _shown_keys(stages: pd.DataFrame, query: int) -> list[int]:
@@ -71,24 +97,21 @@ def _table(reading: Reading, head: Head, query: int, stages: pd.DataFrame, shown
         scores["biased"] = "+ ALiBi"
     scores["masked"] = "mask"
 
-    def line(label: str, cells: list[str], kind: str = "") -> str:
-        return f'<tr class="{kind}"><th>{label}</th>{"".join(f"<td>{cell}</td>" for cell in cells)}</tr>'
-
     def share(weight: float) -> str:
         fill = f"linear-gradient(to right, {reading.colour}88 {weight:.1%}, #8882 0)"
         return f'<span class="share" style="background: {fill}">{decimals(weight)}</span>'
 
     def total(label: str, rows: Array, kind: str = "") -> str:
         blanks = [""] * (len(scores) + 1)
-        return line(label, [*blanks, share(weights[rows].sum()), "", _vector(parts[rows].sum(axis=0))], kind)
+        return _line(label, [*blanks, share(weights[rows].sum()), "", _vector(parts[rows].sum(axis=0))], kind)
 
-    lines = [line("Token", ["key k", *scores.values(), "softmax: w", "value v", "w × v"], "titles")]
+    lines = [_line("Token", ["key k", *scores.values(), "softmax: w", "value v", "w × v"], "titles")]
     for row in shown:
         key = layer.key_positions[row]
         numbers = [decimals(stages[stage].to_numpy()[row], 2) for stage in scores]
         cells = [_vector(keys[row]), *numbers, share(weights[row]), _vector(values[row]), _vector(parts[row])]
         kind = "hidden" if np.isinf(stages["masked"].to_numpy()[row]) else "best" if row == weights.argmax() else ""
-        lines.append(line(f"{tile(words.fed[key])} #{key}", cells, kind))
+        lines.append(_line(f"{tile(words.fed[key])} #{key}", cells, kind))
     everything = np.arange(len(weights))
     if len(rest := np.setdiff1d(everything, shown)):
         lines.append(total(f"{len(rest)} more", rest))

@@ -15,6 +15,7 @@ from seqlab.tasks import Array, Batch
 
 MOST_WEIGHTS = 2**27  # of all heads together: 0.5 GB
 ONLY_WEIGHTS = "This layer gives only its weights"
+NO_SOFTMAX = "Not a softmax: these are shares of the weights' absolute sizes."
 NOT_FINITE = "These attention weights are no longer finite numbers."
 
 
@@ -29,8 +30,12 @@ class Head:
 
     @property
     def weights(self) -> Array:
-        """(Q, K)"""
-        return self.layer.weights[0, self.index].numpy()
+        """(Q, K), as shares of each query's attention."""
+        return self.layer.shares[0, self.index].numpy()
+
+    def labelled(self, sentence: str) -> str:
+        """A sentence about `weights`, with a warning in front if they are not the layer's own numbers."""
+        return sentence if self.layer.gives_shares else f"{NO_SOFTMAX} {sentence}"
 
     @property
     def is_cross(self) -> bool:

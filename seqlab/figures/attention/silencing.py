@@ -10,8 +10,7 @@ from seqlab.figures.attention.reading import Head, Reading, RunReading
 from seqlab.figures.charts import Axis
 from seqlab.figures.charts.bars import Bars
 from seqlab.figures.figure import Figure
-from seqlab.models.attention import Attention
-from seqlab.probes.silencing import examples_to_score, score_without
+from seqlab.probes.silencing import SWITCHABLE, examples_to_score, score_without
 from seqlab.tasks.objectives import CLASSIFICATION
 from seqlab.training.examples import held_out
 from seqlab.training.scoring import objective_of
@@ -76,7 +75,7 @@ class Trial(Silencing):
 
 
 def can_switch_off(reading: Reading) -> bool:
-    return all(isinstance(layer.module, Attention) for layer in reading.layers)
+    return all(isinstance(layer.module, SWITCHABLE) for layer in reading.layers)
 
 
 def chosen_heads(trial: Trial, off: Sequence[str]) -> Figure:

@@ -6,6 +6,7 @@ from html import escape
 
 from seqlab.figures.figure import Figure
 from seqlab.figures.memory.reading import OVERFLOW, Focus
+from seqlab.figures.two_forms import agreement
 from seqlab.probes.states import Layer
 from seqlab.wording import decimals, percent
 
@@ -20,6 +21,9 @@ class Equation:
 
 def update(focus: Focus) -> Figure:
     table = _filled_in(focus) if focus.layer.formulas else _in_and_out(focus)
+    if focus.layer.forms:
+        other = "The Attention page shows this recurrence as a matrix."
+        table += f'<p class="update-key">{other} {escape(agreement(focus.layer.forms), quote=False)}</p>'
     return Figure.written(f"How does unit {focus.unit} get its new value?", table, _sentence(focus))
 
 
@@ -27,7 +31,7 @@ def equations(layer: Layer, position: int, unit: int) -> list[Equation]:
     formulas, letters, now = layer.formulas, layer.symbols, layer.at(position)
     # Each term is a symbol, a value and a style.
     terms = {
-        letter: (letter, now[name][unit], "" if name in formulas else "from-input")
+        letter: (letter, now[name][unit], "" if name in formulas or name == "rate" else "from-input")
         for name, letter in letters.items()
         if name in now
     }
@@ -56,8 +60,10 @@ def _filled_in(focus: Focus) -> str:
     )
     key = (
         '<span class="from-input">from this layer\'s input</span> '
-        '<span class="from-state">from the position before</span> Each matrix product includes its bias.'
+        '<span class="from-state">from the position before</span>'
     )
+    if "from input" in focus.layer.values:
+        key += " Each matrix product includes its bias."
     if focus.reading.note:
         key += f"<br>{escape(focus.reading.note, quote=False)}"
     return f'<div class="scrolls"><table class="update">{rows}</table></div><p class="update-key">{key}</p>'
@@ -68,8 +74,13 @@ def _in_and_out(focus: Focus) -> str:
     layer, unit = focus.layer, focus.unit
     lines = [(f"{name} before", state[unit], "from-state") for name, state in layer.before(focus.position).items()]
     lines += [(name, values[unit], "") for name, values in layer.at(focus.position).items()]
+
+    def letter(name: str) -> str:
+        return f"<td>{escape(layer.symbols.get(name, ''))}</td>" if layer.symbols else ""
+
     rows = "".join(
-        f'<tr><th>{escape(name.capitalize())}</th><td>= <b class="{style}">{decimals(value)}</b></td></tr>'
+        f"<tr><th>{escape(name.capitalize())}</th>{letter(name)}"
+        f'<td>= <b class="{style}">{decimals(value)}</b></td></tr>'
         for name, value, style in lines
     )
     unwritten = f"{', '.join(layer.states)} = step(x, {', '.join(f'{name} before' for name in layer.states)})"
@@ -86,6 +97,8 @@ def _sentence(focus: Focus) -> str:
     moves = f"Its {state} state goes from {decimals(old)} to {decimals(new)}"
     if not layer.formulas:  # a gate's name does not say what the cell does with it
         return f"{moves}."
+    if "decay" in now:
+        return f"{moves}: it keeps {percent(now['decay'][unit])} of the old value and adds the candidate."
     if "forget gate" in now:
         keeps, takes = now["forget gate"][unit], now["input gate"][unit]
     elif "update gate" in now:

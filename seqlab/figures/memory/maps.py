@@ -27,6 +27,8 @@ QUESTIONS = {
     "reset gate": "Reset gate: what is consulted?",
     "update gate": "Update gate: what is kept?",
     "candidate": "Candidate: what is on offer?",
+    "step size": "Step size Δ: how much does a token count?",
+    "decay": "Decay: what is kept?",
     "sum": "What goes into the activation?",
 }
 
@@ -46,7 +48,7 @@ def unit_map(focus: Focus, name: str) -> Figure:
     rows = _rows(focus, window, cells, {unit: f"▸ {unit}" if unit == focus.unit else str(unit) for unit in units})
 
     values = layer.values[name]
-    if name.endswith("gate") and not ((values < 0) | (values > 1)).any():
+    if name.endswith(("gate", "decay")) and not ((values < 0) | (values > 1)).any():
         chart = _chart(focus, "Unit", name.capitalize(), (0, 1), "viridis")
         sentence = (
             f"Over all units and positions it averages {decimals(values.mean(), 2)}: "

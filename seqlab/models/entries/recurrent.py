@@ -138,6 +138,8 @@ MAMBA = Model(
     textbook=(AS_PUBLISHED,),
     mixing="selective state space",
     cell_note="Each head's state is a matrix. A unit is one entry of it: one channel of x against one entry of B.",
+    attention_note="Mamba's weights apply to x after a convolution over 4 tokens, so weight on one position can also "
+    "fetch the three tokens before it.",
     colour="#6b9a12",
     dash=(7, 2, 2, 2),
     arithmetic=arithmetic.of_a_backbone(arithmetic.MAMBA_LAYER),

@@ -31,11 +31,11 @@ Item = TypeVar("Item")
 
 def choose_models() -> tuple[str, ...]:
     linked = MODELS_CHOSEN.value("cost-models", _read_models, ",".join, list(USUAL_MODELS))
-    countable = [name for name, entry in MODELS.items() if entry.arithmetic]
+    timeable = [name for name, entry in MODELS.items() if not entry.generates]
     return tuple(
         st.multiselect(
             "Models",
-            list(dict.fromkeys([*countable, *st.session_state["cost-models"]])),
+            list(dict.fromkeys([*timeable, *st.session_state["cost-models"]])),
             format_func=lambda text: Entrant.parse(text).label,
             max_selections=MOST_ENTRANTS,
             select_all=False,
@@ -86,9 +86,11 @@ def choose_lengths(task: str) -> tuple[int, ...]:
     return tuple(length for length in sorted(chosen) if has_examples(RunConfig(task), length))
 
 
-def starters(models: tuple[str, ...], workload: Workload, length: int, streaming: bool = False) -> tuple[str, ...]:
-    """The models whose costs are known. Says why each other sits out, and ends the script if none is left."""
-    reasons = {model: _why_out(model, workload, length, streaming) for model in models}
+def starters(
+    models: tuple[str, ...], workload: Workload, length: int, streaming: bool = False, counting: bool = False
+) -> tuple[str, ...]:
+    """The models that this view can show. Says why each other sits out, and ends the script if none is left."""
+    reasons = {model: _why_out(model, workload, length, streaming, counting) for model in models}
     for model, reason in reasons.items():
         if reason:
             st.info(plain(f"{Entrant.parse(model).label} sits this out. {reason}"))
@@ -98,7 +100,7 @@ def starters(models: tuple[str, ...], workload: Workload, length: int, streaming
     return tuple(model for model, reason in reasons.items() if not reason)
 
 
-def _why_out(model: str, workload: Workload, length: int, streaming: bool) -> str:
+def _why_out(model: str, workload: Workload, length: int, streaming: bool, counting: bool) -> str:
     if reason := refusal(workload.task, Entrant.parse(model).model):
         return reason
     try:
@@ -106,7 +108,9 @@ def _why_out(model: str, workload: Workload, length: int, streaming: bool) -> st
         check_allowed(Workload(batch_size=1).config(model, 1), current_visitor())  # the entrant's own settings
     except InputError as error:
         return str(error)
-    if not has_arithmetic(config):
+    if MODELS[config.model].generates:
+        return "It needs a question and blank slots, and these costs are for any sequence of tokens."
+    if counting and not has_arithmetic(config):
         return "Its arithmetic is not counted here."
     if streaming and not has_carried(config):
         return "It has no state or cache from which to go on token by token."

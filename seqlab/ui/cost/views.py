@@ -76,7 +76,7 @@ def arithmetic() -> None:
     if len(lengths) < 2:
         st.info("Under Advanced, choose at least two lengths at which this task has examples.")
         return
-    models = controls.starters(models, workload, lengths[0])
+    models = controls.starters(models, workload, lengths[0], counting=True)
     work, stages = counted.work_and_stages(workload, models, lengths)
     with st.container(key="cost-arithmetic"):
         columns = st.columns(2, gap="large")
