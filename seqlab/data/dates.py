@@ -1,7 +1,8 @@
 """Cells to instants. The order of day, month and year is decided once for a whole column."""
 
-import datetime
 import re
+from calendar import monthrange
+from datetime import date, timedelta
 from functools import partial
 from itertools import takewhile
 
@@ -25,6 +26,7 @@ CLOCK = re.compile(
 )
 YEAR = re.compile(r"[A-Za-z]{0,2}((?:1[5-9]|2[01])\d\d)(?:\.0+| \[.*\])?")  # also Y1961 and 1961 [YR1961]
 PACKED = re.compile(r"((?:1[6-9]|20)\d\d)\.?(0[1-9]|1[0-2])(?:([0-3]\d)(?:[T :]?(\d\d)[:.]?(\d\d)?[:.]?(\d\d)?Z?)?)?")
+_WEEK = re.compile(r"([12]\d{3})-?[Ww]([0-5]?\d)(?:-([1-7]))?")
 DOTTED_CLOCK = re.compile(r"(?<![\w.])([01]?\d|2[0-4])\.([0-5]\d)(?:\.([0-5]\d))?$")
 _TOKEN = re.compile(r"q[1-4]|(\d+)(?:st|nd|rd|th)?|[^\W\d]+")
 _FILLERS = ("t", "m", "of", "at", *"年月日년월일")
@@ -51,6 +53,8 @@ def _split(cell: str) -> tuple[str, float, int]:
     """The date, the seconds from its midnight, and the seconds by which its zone is ahead of UTC."""
     if packed := PACKED.fullmatch(cell):  # 20210318, 202103 or 2021.03
         cell = "-".join(filter(None, packed.groups()[:3])) + " {}:{}:{}".format(*packed.groups("00")[3:])
+    elif week := _WEEK.fullmatch(cell):  # 2020-W05, or 2020-W05-3 for its Wednesday
+        cell = str(date.fromisocalendar(int(week[1]), 1, int(week[3] or 1)) + timedelta(weeks=int(week[2]) - 1))
     elif " " in cell and "." in cell[-3:] and (dotted := DOTTED_CLOCK.search(cell)):
         cell = cell[: dotted.start()] + ":".join(dotted.groups("00"))
     if not (clock := CLOCK.search(cell) if ":" in cell else None):
@@ -78,11 +82,8 @@ def _day(tokens: list[str], order: str) -> tuple[int, int, int] | None:
         number = int(month) if len(month) <= 2 and (len(tokens) == 3 or len(year) == 4) else 0
     else:
         number = 3 * int(month[1]) - 2 if re.fullmatch("q[1-4]", month) else _WORDS.month(month) or 0
-    try:
-        datetime.date(int(year) + 2000 * (len(year) == 2), number, int(day))
-    except ValueError:
-        return None
-    return int(year), number, int(day)
+    is_real = 1 <= number <= 12 and year != "0000" and 1 <= int(day) <= monthrange(int(year), number)[1]
+    return (int(year), number, int(day)) if is_real else None
 
 
 def read_dates(cells: list[str], lines: list[int], reading: Reading) -> Array:

@@ -26,12 +26,12 @@ def table_from(values: Any, with_index: bool) -> Table:
     has_names = is_pandas or not isinstance(frame.columns, pd.RangeIndex)
     header = [_name(name) if has_names else "" for name in frame.columns]
     columns = [_cells(column) for _, column in frame.items()]
-    if with_index and not _only_numbers_rows(frame.index):
-        header = [*("time" if name is None else _name(name) for name in frame.index.names), *header]
-        columns = [
-            *(_cells(frame.index.get_level_values(level).to_series()) for level in range(frame.index.nlevels)),
-            *columns,
-        ]
+    index = frame.index  # whole numbers without a name only count the rows, unless they are years
+    if with_index and (index.name or index.dtype.kind not in "iu" or 1500 <= index.min() <= index.max() < 2200):
+        levels = [index.get_level_values(level) for level in range(index.nlevels)]
+        unnamed = ["index" if len(levels) > 1 and one.inferred_type == "string" else "time" for one in levels]
+        header = [*(_name(one.name or name) for one, name in zip(levels, unnamed, strict=True)), *header]
+        columns = [*(_cells(one.to_series()) for one in levels), *columns]
     return Table([tuple(header), *zip(*columns, strict=True)], list(range(len(frame) + 1)), named=True)
 
 
@@ -42,17 +42,13 @@ def _frame_of(values: Any) -> pd.DataFrame:
         values = values.to_frame("value" if values.name is None else values.name)
     try:
         if not isinstance(values, pd.DataFrame | Mapping) and hasattr(values, "__array__"):
-            values = values.detach().cpu().numpy() if hasattr(values, "detach") else np.asarray(values)
+            values = values.detach().cpu().numpy() if hasattr(values, "detach") else np.asanyarray(values)
         frame = pd.DataFrame(values, dtype=None if hasattr(values, "__array__") else object)  # so that 1 stays 1
     except (TypeError, ValueError) as error:
         raise InputError(f"{WANTED} of one or two dimensions. This {type(values).__name__} is none: {error}") from None
     if frame.empty:
         raise InputError(f"{WANTED} that holds something, not {quoted(values)}.")
     return frame
-
-
-def _only_numbers_rows(index: "pd.Index[Any]") -> bool:
-    return index.name is None and index.dtype.kind in "iu" and not 1500 <= index.min() <= index.max() < 2200
 
 
 def _name(name: object) -> str:
@@ -72,9 +68,7 @@ def _cells(column: "pd.Series[Any]") -> list[str]:
 
 
 def is_json(text: str) -> bool:
-    return (
-        text.lstrip()[:200].replace(" ", "").replace("\r", "").replace("\n", "").startswith(('{"', '[{"', '["', '[["'))
-    )
+    return "".join(text.lstrip()[:200].split()).startswith(('{"', '[{"', '["', '[["'))
 
 
 def json_lines(text: str) -> Table:
@@ -104,7 +98,5 @@ def _fields(record: dict[Any, Any], above: str = "") -> Iterator[tuple[str, str]
         if isinstance(value, dict):
             yield from _fields(value, f"{above}{name}.")
         else:
-            yield (
-                f"{above}{name}",
-                json.dumps(value, ensure_ascii=False) if isinstance(value, list) else cell_text(value),
-            )
+            text = json.dumps(value, ensure_ascii=False) if isinstance(value, list) else cell_text(value)
+            yield f"{above}{name}", text

@@ -67,7 +67,9 @@ def read_numbers(cells: list[str], lines: list[int], separator: str, reading: Re
     mark = fitting[0]
     if marked and len(fitting) == 2:
         cause = f"{at(bare.index(marked))} may have a decimal or a thousands mark, and no other value tells which."
-        mark = reading.choose("decimal", MARKS, _usual_mark(written, marked, separator), cause)
+        # Every mark has three digits after it. Fixed decimals put one in each value; thousands only in large ones.
+        is_usual = separator != ";" and all("." in cell or "," in cell for cell in written) == ("." in marked)
+        mark = reading.choose("decimal", MARKS, "point" if is_usual else None, cause)
         value = float(marked.translate(_TO_PYTHON[mark]))
         reading.notes.append(f"With a decimal {mark}, {quoted(marked)} was read as {value:.10g}.")
     elif marked and "decimal" in reading.given:
@@ -76,21 +78,12 @@ def read_numbers(cells: list[str], lines: list[int], separator: str, reading: Re
     units = {unit.strip(): n for n in dressed for unit in _UNIT.findall(cells[n])}
     if len(units) > 1:
         raise InputError(f"The column mixes units: {' and '.join(map(at, units.values()))}. Convert it to one.")
-    if units:
-        reading.notes.append(f"The unit {next(iter(units))} was left off the values.")
+    reading.notes += [f"The unit {unit} was left off the values." for unit in units]
     if flagged := [n for n in dressed if _FLAG.search(cells[n])]:
         reading.notes.append(f"Marks after numbers were left off, as in {at(flagged[0])}.")
     if mark == "comma" or re.search("[, ']", "".join(written)):
         bare = [cell if isinstance(cell, Stored) else cell.translate(_TO_PYTHON[mark]) for cell in bare]
     return _without_codes(np.array([float(cell or "nan") for cell in bare]), cells, reading)
-
-
-def _usual_mark(written: list[str], marked: str, separator: str) -> str | None:
-    """Every mark is followed by three digits. Fixed decimals put one in each value; thousands only in large ones."""
-    if separator == ";":
-        return None
-    in_each = all("." in cell or "," in cell for cell in written)
-    return "point" if in_each == ("." in marked) else None
 
 
 class _Given(str):
@@ -111,14 +104,12 @@ def given_codes(reading: Reading) -> list[str]:
 def hide_words(table: Table, reading: Reading) -> Table:
     """A code that is a word would make its column look like text. A number is left: it could also be a year."""
     words = {code.lower() for code in given_codes(reading) if not re.search(r"\d", code)}
-    if not words:
-        return table
 
     def marked(row: Row) -> Row:
         is_header = len(row) > 1 and not any(map(str.isdecimal, "".join(row)))  # MM may name the months too
         return row if is_header else tuple(_Given(cell) if cell.lower() in words else cell for cell in row)
 
-    return replace(table, rows=list(map(marked, table.rows)))
+    return replace(table, rows=list(map(marked, table.rows))) if words else table
 
 
 def _ask_about(code: str, cause: str, reading: Reading, may_be_value: bool = False) -> Ambiguous:
@@ -138,10 +129,11 @@ def _without_codes(values: Array, cells: list[str], reading: Reading) -> Array:
     options = {"usual": "Only empty cells, NA and the like"}
     if (suspect := _apart(values[np.isfinite(values)])) is not None:
         code, cells_with_it = f"{suspect:.15g}", counted(int((values == suspect).sum()), "cell")
+        cause = f"{code}, in {cells_with_it}, lies apart from all other values, and may stand for a gap."
+        question = _ask_about(code, cause, reading, may_be_value=True)
         if "usual" not in folded(reading.given.get("gaps", "")).split(";"):
-            cause = f"{code}, in {cells_with_it}, lies apart from all other values, and may stand for a gap."
-            raise _ask_about(code, cause, reading, may_be_value=True)
-        options[";".join([*codes, code])] = f"{code} is a gap"
+            raise question
+        options |= question.choice.options
     reading.offered["gaps"] = Choice("gaps", {taken: f"{' or '.join(codes)} is a gap"} | options, taken, typed=True)
     return values
 

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from itertools import accumulate
+from contextlib import suppress
+from itertools import accumulate, chain
 
 import numpy as np
 import pandas as pd
 
 from seqlab.data.choices import Reading, folded
-from seqlab.data.dates import CLOCK, IN_FILE, YEAR, is_date, is_part_of_year
+from seqlab.data.dates import CLOCK, IN_FILE, YEAR, is_date, is_part_of_year, read_dates
 from seqlab.data.numbers import is_number
 from seqlab.data.series_layout import Layout
 from seqlab.data.table import Row, Table, column_names, find_column
@@ -19,8 +20,8 @@ ALL = "all"
 MOST_KEYS, MOST_TITLE_ROWS, FEWEST_IN_A_ROW = 4, 30, 20
 _TIME = re.compile(r"(?<!per )\b(year|season|quarter|month|week(day)?|day|date|hour|minute|time|period|step|epoch)$")
 _NUMBERED_TIME = re.compile("yr|y+|q|qtr|m+|mo|mon|mn|mnth|wk|d+|dy|doy|h+|hr|min|t|monat|mois|mes|tag|jour|dia")
-_CALENDAR_WORDS = {"januar", "janvier", "enero", "gennaio", "janeiro", "januari", "winter", "djf", "weekend"}
-_CALENDAR_WORDS |= {"wednesday", "wed", "mittwoch", "mi", "mercredi", "miércoles", "mercoledì", "woensdag"}
+_CALENDAR_WORDS = {"januar", "janvier", "enero", "gennaio", "janeiro", "januari", "winter", "djf", "weekend", "среда"}
+_CALENDAR_WORDS |= {"wednesday", "wed", "mittwoch", "do", "mercredi", "miércoles", "mercoledì", "woensdag", "ср"}
 
 
 def one_series(layout: Layout, reading: Reading) -> Layout:
@@ -35,7 +36,7 @@ def one_series(layout: Layout, reading: Reading) -> Layout:
     keys = _telling_keys(labels[likely], when) if (repeats := when.duplicated().sum()) > len(when) / 10 else []
     if labels.size and (not keys or _repeats(labels, keys, when) > repeats / 10):
         column = asked or [name for name in names if layout.kinds[names[name]] == "number"][-1]
-        keys = _grouping_keys(labels.drop(columns=column, errors="ignore"), layout.body.column(names[column]))
+        keys = _grouping_keys(labels.drop(columns=column, errors="ignore"), layout, names[column])
     if keys or "series" in reading.given:
         cause = f"The column {' with '.join(map(quoted, keys))} may name several series. Read one, or {ALL} as one."
         body = layout.body.only(_rows_of_one(labels, keys, when, cause, reading, joins=True))
@@ -48,25 +49,33 @@ def one_series(layout: Layout, reading: Reading) -> Layout:
     return layout
 
 
-def _grouping_keys(labels: pd.DataFrame, cells: list[str]) -> list[str]:
+def _grouping_keys(labels: pd.DataFrame, layout: Layout, column: int) -> list[str]:
     """The columns that sort the rows into a few recurring groups, unless the values run on across those groups."""
     keys: list[str] = []
-    values = pd.to_numeric(pd.Series([cell.replace(",", ".") for cell in cells], dtype=object), "coerce")
+    values = pd.to_numeric(pd.Series([cell.replace(",", ".") for cell in layout.body.column(column)]), "coerce")
     for name, label in labels.items():
         sizes = label[label != ""].value_counts()
         if not (2 <= len(sizes) <= len(label) / 5 and sizes.iloc[1] >= 5 and sizes.sum() > len(label) / 2):
             continue
         changes = (label != label.shift()) & (label.index > 0)
-        if len(sizes) in (7, 12) and (label[changes] == label[changes].shift(len(sizes))).mean() > 0.45:
-            continue  # weekdays or months, in any language
+        turns, by_date = changes.sum(), len(sizes) in (7, 12) and _follows_date(label, layout)
         across, within = values.diff().abs()[changes].mean(), values.groupby(label).diff().abs().mean()
         if all(map(str.isdecimal, sizes.index)):  # whole numbers are far more often counts or flags
-            is_doubtful = changes.sum() < len(sizes) or across > 3 * within
+            is_doubtful = not by_date and (turns < len(sizes) or across > 3 * within)
         else:  # the weather changes now and then, and a temperature takes no notice
-            is_doubtful = not (3 * len(sizes) < changes.sum() < 0.95 * len(label) and across < 1.25 * within)
+            is_doubtful = not ((by_date or 3 * len(sizes) < turns < 0.95 * len(label)) and across < 1.25 * within)
         if is_doubtful and not (keys and labels.duplicated([*keys, name]).equals(labels.duplicated(keys))):
             keys.append(str(name))
     return keys
+
+
+def _follows_date(label: "pd.Series[str]", layout: Layout) -> bool:
+    """Whether the weekday or the month of a row's date tells its label."""
+    with suppress(ValueError):  # there are no dates, or their fault is reported when the rows are sorted
+        cells = layout.body.column(min(number for number, kind in layout.kinds.items() if kind == "date"))
+        days = pd.to_datetime(read_dates(cells, layout.body.lines, Reading()), unit="s")
+        return any(label.groupby(part).nunique().max() == 1 for part in (days.day_of_week, days.month))
+    return False
 
 
 def _times_and_labels(layout: Layout, names: dict[str, int]) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -183,18 +192,13 @@ def months_across(layout: Layout) -> Layout | None:
     if len(parts) < 4 or not re.match(r"(?i)jan|[qm]?0?1$|.*:", headings[0]):  # a tax year would be put out of order
         return None
     is_whole = is_date if ":" in headings[0] else YEAR.fullmatch
-    for number in range(min(parts)):
-        if all(map(is_whole, layout.body.column(number))):
-            return _unrolled(layout.body, layout.body.column(number), parts, "date")
-    return None
+    beside = next((cells for cells in map(layout.body.column, range(min(parts))) if all(map(is_whole, cells))), None)
+    return _unrolled(layout.body, beside, parts, "date") if beside else None
 
 
 def _unrolled(body: Table, beside: Sequence[str], above: dict[int, str], kind: str) -> Layout:
     """A row for each cell, whose time is what stands beside it and above it."""
-    rows: list[Row] = [
-        (f"{label} {heading}".strip(), row[number] if number < len(row) else "")
-        for label, row in zip(beside, body.rows, strict=True)
-        for number, heading in above.items()
-    ]
+    times = [f"{label} {heading}".strip() for label in beside for heading in above.values()]
+    rows: list[Row] = list(zip(times, chain(*zip(*map(body.column, above), strict=True)), strict=True))
     lines = [line for line in body.lines for _ in above]
     return Layout(("time", ALL), Table(rows, lines, body.separator), {0: kind, 1: "number"})

@@ -17,13 +17,14 @@ from seqlab.settings import quoted
 from seqlab.tasks.base import Array
 from seqlab.tasks.dataset import Dataset
 from seqlab.tasks.series import HORIZON, series_data
-from seqlab.tasks.time_grid import on_grid
+from seqlab.tasks.time_grid import DAY, on_grid
 from seqlab.wording import counted, in_full
 
 LONG_RUN = 12  # rows without a value
 WITH_DATES = {"by-date": "By date"} | IN_FILE
 TURNED = "The newest row came first, so the rows were turned round."
 EMPTY_ROWS = {"gaps": "Count them as gaps", "skip": "Leave them out"}
+_YEAR_WITHIN = r"(?<!\d)((?:1[5-9]|2[01])\d\d)(?!\d)"
 _TIME_NAME = re.compile(r"(year|quarter|month|week|day|hour|date|(date)?time(stamp)?|epoch|period|step|t|index|id|row)")
 
 
@@ -123,20 +124,24 @@ def _in_time(layout: Layout, counters: list[int], reading: Reading) -> tuple[Arr
     if dates and folded(reading.given.get("order", "")) not in IN_FILE:
         times = read_dates(dates, body.lines, reading)
         return _by_date(times, written, reading), times, written
-    guess = "oldest-first"
-    for cells in [] if dates else map(body.column, counters):
-        times = np.asarray(pd.to_numeric(cells, errors="coerce"), np.float64)
+    guess = ""
+    for number in [] if dates else [*counters, *(one for one in layout.kinds if layout.kinds[one] == "text")]:
+        cells, is_days = body.column(number), folded("".join(layout.header[number : number + 1])) == "date"
+        numbers = cells if number in counters else pd.Series(cells).str.extract(_YEAR_WITHIN, expand=False)
+        times = np.asarray(pd.to_numeric(numbers, errors="coerce"), np.float64)
         if times[0] != times[-1] and (np.diff(times) * (times[-1] - times[0]) >= 0).all():
-            if times.min() > 6e8 and times.max() < 4e9 and "order" not in reading.given:  # Unix time
-                return _by_date(times, cells, reading), times, cells
+            # Unix time in seconds or milliseconds, or a spreadsheet's count of days
+            for seconds in (times, times / 1000, np.rint((times - 25_569) * DAY * is_days)):
+                if seconds.min() > 6e8 and seconds.max() < 4e9 and "order" not in reading.given:
+                    return _by_date(seconds, cells, reading), seconds, cells
             guess, written = "oldest-first" if times[0] < times[-1] else "newest-first", cells
             break
-    if not written and "order" not in reading.given:
+    if not (dates or guess) and "order" not in reading.given:
         reading.notes.append("No dates were found, so the first row is taken as the oldest.")
-    if reading.choose("order", WITH_DATES if dates else IN_FILE, guess) == "oldest-first":
-        return rows, None, written
-    reading.notes.append(TURNED)
-    return rows[::-1], None, written
+    if reading.choose("order", WITH_DATES if dates else IN_FILE, guess or "oldest-first") == "newest-first":
+        reading.notes.append(TURNED)
+        rows = rows[::-1]
+    return rows, None, written
 
 
 def _by_date(times: Array, cells: list[str], reading: Reading) -> Array:

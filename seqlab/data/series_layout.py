@@ -135,7 +135,15 @@ def _likeness(sample: Table, kinds: dict[int, str], time: int | None) -> Callabl
     if kinds.get(0) == "number":
         return lambda cell, row: form_of(cell) != "text" or (len(kinds) == 1 and bool(_HOLDS_NUMBER.match(cell)))
     known = {row[0].translate(_ZEROS) for row in sample.rows if _has_value(row, kinds)}
+    usual, count = Counter(map(_outline, labels := sample.column(0))).most_common(1)[0]
+    if "0" in usual and min(count, len(set(labels))) > 0.8 * len(labels):  # times in a spelling that is not known
+        return lambda cell, row: _outline(cell) == usual and not _SUMMARY.match(cell)
     return lambda cell, row: not _SUMMARY.match(cell) and (cell.translate(_ZEROS) in known or _has_value(row, kinds))
+
+
+def _outline(cell: str) -> str:
+    """A 0 for each number, and an a if there are letters: 0a for März 2010, and 00 for 2019/20."""
+    return "0" * len(re.findall(r"\d+", cell)) + "a" * any(map(str.isalpha, cell))
 
 
 def _has_value(row: Row, kinds: dict[int, str]) -> bool:
@@ -208,9 +216,8 @@ def _cells_under(row: Row, kinds: dict[int, str], kind: str) -> list[str]:
 
 
 def _is_data(row: Row, kinds: dict[int, str]) -> bool:
-    if dates := _cells_under(row, kinds, "date"):
-        return any(map(is_date, dates))
-    return set(map(kind_of, _cells_under(row, kinds, "number"))) - {"gap"} == {"number"}
+    dates, values = _cells_under(row, kinds, "date"), _cells_under(row, kinds, "number")
+    return any(map(is_date, dates)) if dates else set(map(kind_of, values)) - {"gap"} == {"number"}
 
 
 def _is_flawed_data(row: Row, kinds: dict[int, str], fewest_cells: int) -> bool:
@@ -239,9 +246,8 @@ def _first_row_is_header(table: Table, reading: Reading) -> str | None:
     """Only numbers can be in doubt here. pandas names columns 0, 1, 2 when they have no names."""
     first, wanted = table.rows[0], reading.given.get("column", "")
     from_zero = [name for name in first if name] == [str(number) for number in range(filled(first))]
-    if (from_zero and not first[0] and any(first)) or (
-        wanted in first and wanted not in map(str, range(1, len(first) + 1))
-    ):
+    is_named = wanted in first and wanted not in map(str, range(1, len(first) + 1))
+    if is_named or (from_zero and not first[0] and any(first)):
         return "yes"
     whole = all(row[-1].lstrip("-").isdecimal() or is_gap(row[-1]) for row in table.sample().rows)
     return None if from_zero and any(first) and not (whole and len(first) == 1) else "no"

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from seqlab.data import Ambiguous
+from seqlab.data import Ambiguous, Reading, read_content
 from seqlab.settings import InputError
 from seqlab.tasks import series
 from tests.data.test_files import DAYS, VALUES, column, read, table, values_of
@@ -84,6 +84,7 @@ SEVERAL = {
     "one after the other": visits(start=560),
     "numbered": visits(("17", "23")),
     "numbered, by date": sorted(visits(("17", "23")), key=lambda row: row[1]),
+    "named like weeks": visits(("W1", "W2")),
     "a short second one": visits()[:92],
 }
 
@@ -112,6 +113,7 @@ BESIDE = {
     "German weekdays": [GERMAN[day.weekday()] for day in DAYS],
     "Russian weekdays": ["пнвтсрчтптсбвс"[2 * day.weekday() :][:2] for day in DAYS],
     "numbered weekdays": [day.weekday() for day in DAYS],
+    "Finnish weekdays": ["matiketopelasu"[2 * day.weekday() :][:2] for day in DAYS],
     "months": [f"{day:%b}" for day in DAYS],
     "the weather": RNG.choice(["sun", "rain", "fog"], 80),
     "a flag": with_cells([""] * 80, "E", range(0, 80, 5)),
@@ -257,3 +259,64 @@ def test_an_empty_row_inside_a_single_column_is_a_gap():
     content = column(["Sales", "", *with_cells(VALUES, ""), "", ""])
     assert_read(content, with_cells(VALUES, np.nan))
     assert len(values_of(content, empty_rows="skip")) == 76
+
+
+WEEKS = pd.date_range("2019-11-04", periods=83, freq="7D")  # 2020 has a week 53
+
+
+@pytest.mark.parametrize("spelling", ["%G-W%V", "%GW%V", "%G-W%V-%u"])
+def test_iso_weeks_are_dates(spelling):
+    rows = [row for row in with_cells(list(map("{},{}".format, WEEKS.strftime(spelling), WARMTH)), "") if row]
+    data = read("series", column(["Week,V", *rows[::-1], "2021,12.5"]))
+    np.testing.assert_array_equal(data.arrays["values"], with_cells(WARMTH, np.nan))
+    assert series.dates_of(data, np.arange(78, 83)).tolist() == WEEKS[78:].tolist()
+
+
+UNKNOWN_TIMES = {
+    "tax years": [f"{year}/{(year + 1) % 100:02}" for year in range(1940, 2020)],
+    "German weeks": WEEKS[:80].strftime("KW %V %G"),
+    "half years": [f"{1980 + n // 2} H{n % 2 + 1}" for n in range(80)],
+    "French seasons": [f"{('hiver', 'print.', 'été', 'automne')[n % 4]} {2000 + n // 4}" for n in range(80)],
+}
+
+
+@pytest.mark.parametrize("kind", UNKNOWN_TIMES)
+def test_times_in_an_unknown_spelling_keep_their_order_and_end_their_table(kind):
+    rows = list(map("{},{}".format, UNKNOWN_TIMES[kind], WARMTH))
+    for ordered, below in ((rows, "2021,12.5"), (rows[::-1], "Insgesamt,12.5")):
+        assert_read(column(["Year,V", *ordered, below]), WARMTH)
+    with pytest.raises(InputError, match=r"^Line 21 "):
+        read("series", column(["Year,V", *rows[:19], "2020,12.5", *rows[19:]]))
+
+
+@pytest.mark.parametrize(("name", "first", "step"), [("Date", 44_927, 1), ("timestamp", 1_672_531_200_000, 86_400_000)])
+def test_a_spreadsheets_days_and_milliseconds_are_dates(name, first, step):
+    rows = with_cells([f"{first + step * n},{value}" for n, value in enumerate(WARMTH)], "")
+    data = read("series", column([f"{name},V", *rows]))
+    np.testing.assert_array_equal(data.arrays["values"], with_cells(WARMTH, np.nan))
+    assert series.dates_of(data, np.array([80]))[0] == np.datetime64("2023-03-22")
+
+
+@pytest.mark.parametrize(
+    ("places", "step", "apart"), [(7, "D", 9), (7, "7D", 0), (7, "h", 0), (12, "MS", 9), (12, "D", 0)]
+)
+def test_seven_or_twelve_places_that_take_turns_are_asked_about(places, step, apart):
+    times = pd.date_range("2001-01-01", periods=30 * places, freq=step)
+    values = [round(WARMTH[n // places] + apart * (n % places), 1) for n in range(len(times))]
+    names = np.resize(["AL", "MI", "CA", "NY", "TX", "WA", "OR", "UT", "NV", "OH", "FL", "GA"][:places], len(times))
+    content = column(["Date,State,V", *map("{},{},{}".format, times, names, values)])
+    assert asked(content).name == "series"
+    assert_read(content, WARMTH[:30], series="AL")
+
+
+@pytest.mark.parametrize("kind", ["weekdays", "German weekdays", "Russian weekdays", "numbered weekdays"])
+def test_weekdays_are_no_question_though_the_values_follow_them(kind):
+    sales = [round(value + 9 * day.weekday(), 1) for day, value in zip(DAYS, WARMTH, strict=True)]
+    assert_read(column(["Date,X,V", *map("{},{},{}".format, DAYS, BESIDE[kind], sales)]), sales, column="V")
+
+
+def test_an_answer_about_a_code_keeps_its_words_in_the_menu():
+    content, reading = table(with_cells(WARMTH, -200)), Reading({"gaps": "usual"})
+    read_content("series", content.encode(), "file", reading)
+    assert reading.offered["gaps"].options == asked(content).options
+    assert reading.offered["gaps"].taken == "usual"

@@ -99,3 +99,13 @@ def test_whole_labels_stay_whole_beside_a_gap():
 def test_what_is_no_table_names_its_cause(task, values, message):
     with pytest.raises(ValueError, match=message):
         seqlab.read_data(task, values)
+
+
+def test_what_an_array_masks_is_a_gap():
+    masked = np.ma.masked_array(VALUES, np.arange(80) % 9 == 4)
+    np.testing.assert_array_equal(seqlab.read_data("series", masked).arrays["values"], masked.filled(np.nan))
+
+
+def test_a_level_of_the_index_without_a_name_may_name_the_series():
+    places = pd.concat({"A": pd.Series(VALUES, DATES), "B": pd.Series(VALUES[::-1], DATES)})
+    assert seqlab.read_data("series", places, series="B").arrays["values"].tolist() == VALUES[::-1]

@@ -71,6 +71,11 @@ def test_the_chart_and_its_csv_have_dates_and_go_beyond_the_last_row_in_full_num
     assert f"mean {values.mean():,.0f}." in preview(runs.config.data, {}).sentence
 
 
+def test_no_leader_runs_from_the_truth_across_the_future():
+    names = series.forecasts(untrained("series", "gru")).chart.build().layer[-1].to_json(validate=False)
+    assert "GRU" in names and "truth" not in names
+
+
 def test_baselines_with_the_same_forecast_get_one_label():
     values = np.sin(np.arange(200) * np.pi / 6) + np.arange(200) / 50 + np.random.default_rng(0).normal(0, 0.05, 200)
     runs = untrained("series", "gru", data=series_data(values, "", "value"), horizon=12)

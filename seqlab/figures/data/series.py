@@ -4,12 +4,13 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+import altair as alt
 import numpy as np
 import pandas as pd
 
 from seqlab.config import values_of
 from seqlab.experiments.results import Results
-from seqlab.figures.charts import Axis, Lines, Stroke, strokes
+from seqlab.figures.charts import Axis, Lines, Stroke, line_names, strokes
 from seqlab.figures.charts.bars import Bars
 from seqlab.figures.charts.palette import GREY
 from seqlab.figures.charts.worded_axes import WordedAxis
@@ -35,7 +36,13 @@ class DateAxis(WordedAxis):
 
 @dataclass(frozen=True)
 class ForecastLines(Lines):
-    """The tooltip gives the column Date, if there is one, and values in full."""
+    """The first stroke is the truth. The tooltip gives the column Date, if there is one, and values in full."""
+
+    def build(self) -> alt.LayerChart:
+        """The truth ends at the last row, and a leader from there to the margin would pass for its future."""
+        chart = super().build()
+        chart.layer[-1] = line_names.layer([stroke.label for stroke in self.strokes[1:]])
+        return chart
 
     def _tooltip(self) -> str:
         when = "datum.Date ? {'Date': datum.Date} : {'Row': format(datum.measured_x, ',d')}"
@@ -90,7 +97,7 @@ def forecasts(results: Results) -> Figure:
     rows = pd.concat(lines, ignore_index=True)
     rows = rows[np.isfinite(rows["y"])]
     y = Axis("Value", VALUE_FORMAT, domain=_range_for(rows["y"].to_numpy(), truth, data.facts["scale"]))
-    mark = pd.DataFrame({"role": ["mark"], "series": "last row", "x": len(data.arrays["values"])})
+    mark = pd.DataFrame({"role": ["mark"], "series": "truth (grey) ends", "x": len(data.arrays["values"])})
     rows, domain = pd.concat([rows, mark], ignore_index=True), (int(times[0]) + 1, int(times[-1]) + 1)
     x, last = Axis("Row", ",d", domain=domain, whole=True), f"row {domain[1]:,}"
     if (dates := series.dates_of(data, times)) is not None:
