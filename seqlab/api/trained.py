@@ -16,14 +16,14 @@ from seqlab.experiments.signals import relative_signals
 from seqlab.figures.transcript import transcribe
 from seqlab.models import MODELS, SequenceModel
 from seqlab.plugins.registry import check_latest, refresh
-from seqlab.probes import writing
+from seqlab.probes import generation, writing
 from seqlab.runs.grid import Cell, Grid
 from seqlab.runs.run import Run
 from seqlab.runs.setups import Entrant, Setup
 from seqlab.settings import InputError, quoted
 from seqlab.tasks import TASKS, Batch, answer_names, series
 from seqlab.training import history, model_with, summarise
-from seqlab.training.examples import held_out, is_masked, is_untrained_length, typed_example
+from seqlab.training.examples import held_out, is_untrained_length, typed_example
 from seqlab.training.in_process import train_to_end
 from seqlab.training.pairings import attends
 from seqlab.training.scoring import objective_of, predict
@@ -60,13 +60,21 @@ class Trained:
         """
         config, model, vocabulary = self.config, self._run.model, vocabulary_of(self.config)
         if isinstance(example, str) and example and objective_of(config).by_loss:
-            if is_masked(config):
-                raise InputError("A two-way model fills in masked characters, and cannot continue a text.")
-            return writing.continue_text(config, model, example, temperature=0, count=1)
+            return generation.generate(config, model, example, tokens=1, temperature=0, seed=0)
         batch = self._example(example)
         if vocabulary.alphabet and not objective_of(config).by_loss:
             return writing.written_targets(config, model, batch)[0]
         return as_text(answer_names(predict(model, batch)[0], batch.scored[0], vocabulary), vocabulary)
+
+    def generate(self, prompt: str, tokens: int = 20, temperature: float = 1.0, seed: int = 0) -> str:
+        """On a text, the `tokens` characters that follow the prompt. Another `seed` gives another sample.
+
+        At temperature 0 it always takes the likeliest character.
+        """
+        generation.check_writes(self.config)
+        if self._run.state.diverged:
+            raise InputError("This run diverged, so it cannot write. Train it again with a lower lr.")
+        return generation.generate(self.config, self._run.model, prompt, tokens, temperature, seed)
 
     def forecast(self) -> pd.DataFrame:
         """The `horizon` rows after a series' last, in its own units. Without dates, `time` counts rows from 1."""

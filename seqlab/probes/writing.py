@@ -1,30 +1,12 @@
-"""What a model trained on data writes: a text's continuation, a pair's target, a series' forecasts."""
+"""What a model trained on data writes: a pair's target, or a series' forecasts."""
 
 from itertools import takewhile
-
-import numpy as np
-import torch
 
 from seqlab.config import RunConfig, values_of, vocabulary_of
 from seqlab.models import SequenceModel
 from seqlab.tasks import Array, Batch, pairs, read_example, series
 from seqlab.tasks.characters import decode
 from seqlab.training.scoring import answer_logits, predict
-
-
-@torch.no_grad()
-def continue_text(config: RunConfig, model: SequenceModel, prompt: str, temperature: float, count: int) -> str:
-    """Each character is drawn from softmax(logits / temperature), given as much context as training gave.
-
-    The random numbers are fixed, so that a change in the writing comes from the model.
-    """
-    vocabulary, rng = vocabulary_of(config), np.random.default_rng(config.seed)
-    ids = read_example(prompt, vocabulary)[0].tolist()
-    for _ in range(count):
-        context = torch.tensor([ids[-config.length :]])
-        logits = model(context, context.shape[1] - 1)[0, -1].numpy()
-        ids.append(int((logits + temperature * rng.gumbel(size=len(logits))).argmax()))  # the Gumbel-max trick
-    return decode(ids[-count:], vocabulary.alphabet)
 
 
 def typed_source(config: RunConfig, source: str) -> Batch:

@@ -10,7 +10,6 @@ import pytest
 import torch
 
 from seqlab.config import RunConfig, baseline_of, build_model
-from seqlab.probes.writing import continue_text
 from seqlab.settings import InputError
 from seqlab.tasks.text import built_in_text, part_of, text_data
 from seqlab.training.examples import baselines_of, held_out, training_batch, typed_example
@@ -93,14 +92,6 @@ def test_the_context_must_fit_into_the_held_out_part():
     assert written(held_out(config_of(length=99)).inputs[0]) == TESTING[:-1]
     with pytest.raises(InputError, match="at most 99 for this text"):
         held_out(config_of(length=100))
-
-
-def test_writing_at_temperature_zero_takes_the_likeliest_character_within_the_context():
-    config, text = config_of("transformer", 3), "ab<*"
-    model = build_model(config)
-    for _ in range(10):
-        text += ALPHABET[model(torch.tensor([[ALPHABET.index(one) for one in text[-3:]]]))[0, -1].argmax()]
-    assert continue_text(config, model, "ab<*", 0, 10) == text[4:]
 
 
 def test_rare_characters_are_joined_in_the_text_and_in_what_is_typed():

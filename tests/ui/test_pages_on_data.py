@@ -133,3 +133,17 @@ def test_after_a_race_of_translators_the_other_kinds_of_data_have_models(race):
     app = open_page("Data", race=race.id, visitor=race.visitor.token)
     for kind in ("Text", "Time series", "Speech"):
         assert rerun(app, **{"data-task": kind}).multiselect[0].value == ["rnn", "lstm", "gru", "transformer"]
+
+
+@pytest.mark.parametrize("race", ["text"], indirect=True)
+def test_your_data_keeps_its_sample_until_another_is_asked_for(race):
+    app = open_page("Data", race=race.id, visitor=race.visitor.token)
+
+    def written():
+        return re.search(r'<table class="answers writing.*?</table>', html_of(app), re.DOTALL)[0]
+
+    first = written()
+    assert rerun(app) and written() == first
+    app.button(key="another-sample").click().run()
+    assert written() != first
+    assert rerun(app, temperature=0.0).button(key="another-sample").disabled

@@ -6,7 +6,7 @@ from seqlab.config import RunConfig, values_of, vocabulary_of
 from seqlab.experiments.results import Results
 from seqlab.figures.tokens import writing_table
 from seqlab.models import SequenceModel
-from seqlab.probes.writing import continue_text
+from seqlab.probes.generation import generate
 from seqlab.tasks import text
 from seqlab.tasks.characters import decode
 from seqlab.training.examples import held_out, is_masked
@@ -23,7 +23,7 @@ def usual_prompt(config: RunConfig) -> str:
     return prompt or opening[:8]
 
 
-def writing(results: Results, prompt: str, temperature: float) -> str:
+def writing(results: Results, prompt: str, temperature: float, seed: int = 0) -> str:
     """HTML. Raises an InputError if the prompt has a character that the text lacks."""
     rows = []
     for entrant, run in results.race.items():
@@ -32,7 +32,7 @@ def writing(results: Results, prompt: str, temperature: float) -> str:
         elif is_masked(run.config):
             written = f'<span class="note">fills in: </span>{_filled_in(run.config, run.model)}'
         else:
-            continued = continue_text(run.config, run.model, prompt, temperature, WRITTEN)
+            continued = generate(run.config, run.model, prompt, WRITTEN, temperature, seed)
             written = f'<span class="note">{_shown(prompt[-20:])}</span>{_shown(continued)}'
         rows.append(f"<th>{escape(entrant.label)}</th><td>{written}</td>")
     return writing_table(rows)

@@ -9,15 +9,18 @@ from seqlab.experiments.results import Results
 from seqlab.figures.data import pairs, series, text
 from seqlab.figures.race.distance import answer_by_answer
 from seqlab.figures.race.speed import learning
+from seqlab.probes.generation import TEMPERATURE
 from seqlab.probes.writing import typed_source
 from seqlab.settings import InputError
 from seqlab.tasks import CLASSIFICATION, LANGUAGE_MODELLING, REGRESSION, TASKS, Batch, FileKind, files_of
+from seqlab.training.examples import is_masked
 from seqlab.ui.data import speech
 from seqlab.ui.status import scored_together
 from seqlab.ui.text import plain
 from seqlab.ui.widgets import question, show_figure
 
 HEIGHT, PAIRS_HEIGHT = 215, 235
+SAMPLE = "sample-seed"  # it stays the same during training, so that a change in the writing comes from the model
 
 
 @dataclass(frozen=True)
@@ -56,10 +59,12 @@ def _writing(results: Results) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
         question("What does each model write?")
         prompt = st.text_input("Prompt", key="prompt", placeholder=usual, max_chars=200, persist_state="session")
-        help = "0 always takes the likeliest character; higher values take more risks."
-        temperature = st.slider("Temperature", 0.0, 2.0, 0.7, 0.1, help=help, key="temperature", width=200)
+        temperature = st.slider("Temperature", 0.0, 2.0, 0.7, 0.1, help=TEMPERATURE.help, key="temperature", width=150)
+        is_random = temperature > 0 and not all(is_masked(run.config) for run in results.race.values())
+        if st.button("Another sample", key="another-sample", disabled=not is_random):
+            st.session_state[SAMPLE] = st.session_state.get(SAMPLE, 0) + 1
     try:
-        st.html(text.writing(results, prompt or usual, temperature))
+        st.html(text.writing(results, prompt or usual, temperature, seed=st.session_state.get(SAMPLE, 0)))
     except InputError as error:
         st.warning(plain(str(error)))
 
