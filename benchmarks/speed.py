@@ -1,128 +1,179 @@
-"""seqlab's training step against a plain PyTorch loop, taken in turn on one thread.
+"""A training step of every model and position code against stock PyTorch, and against an earlier release.
 
-    python -m benchmarks.speed [--rounds 5] [--lengths 16,64,256,1024]
+    python -m benchmarks.speed [--release FOLDER] [--lengths 12,64,150,512] [--long 1024] [--rounds 5] [--models ...]
 
-Both sides flush denormals and keep freed memory, so the baseline has every advantage that is not a kernel.
-The floor is the step's matrix products alone: their FLOPs at the best rate that any product here reaches.
+FOLDER holds a checkout of the release. Each checkout has its own process, on one thread of one core. They take turns at
+the same steps, so whatever else the machine does slows all sides. A step is the CPU time of making the batch, forward,
+backward and the optimiser. Stock is the setting `kernels=stock`. The exit status is 1 if a target is missed.
 """
 
 import argparse
+import hashlib
+import json
+import os
+import subprocess
+import sys
 from collections.abc import Callable
-from dataclasses import replace
+from contextlib import ExitStack
+from functools import lru_cache
+from itertools import count
+from pathlib import Path
 from statistics import median
 from time import thread_time
+from typing import Any
 
 import torch
-from torch.profiler import profile
 
-import seqlab
-from benchmarks.plain_pytorch import plain_step
-from seqlab import kernels
-from seqlab.config import RunConfig, sample, shape_of
-from seqlab.training import advance, initial_state
-from seqlab.training.in_process import worker_arithmetic
-from seqlab.training.slices import SLICE_SECONDS
+from seqlab.config import RunConfig, refusal
+from seqlab.models import MODELS
+from seqlab.settings import by_name
+from seqlab.training import initial_state
+from seqlab.training.examples import training_batches
+from seqlab.training.kernel_choice import apply_kernels
+from seqlab.training.memory import keep_freed_memory
+from seqlab.training.optimiser import CompiledAdamW, StockAdamW
+from seqlab.training.scoring import training_loss
+from seqlab.training.state import model_with
 
-WIDTHS = {"rnn": 64, "lstm": 64, "gru": 64, "transformer": 32}
-GATES = {"rnn": 1, "lstm": 4, "gru": 3}
-
-
-def case(model: str, task: str, length: int) -> RunConfig:
-    return RunConfig(task, model, length, steps=100_000, lr=1e-3, width=WIDTHS[model], device="cpu")
-
-
-def seconds_each(work: Callable[[], object], least: float = SLICE_SECONDS) -> float:
-    started, count = thread_time(), 0
-    while not count or thread_time() - started < least:
-        work()
-        count += 1
-    return (thread_time() - started) / count
+Side = Callable[[], dict[str, Any]]  # takes a turn
+LINEAR_IN_LENGTH = ("mamba", "mingru", "longformer")
+NOISE = 0.95  # of a median ratio between two sides that do the same
 
 
-def compare(config: RunConfig, rounds: int) -> tuple[float, float, float]:
-    """Median seconds for a plain step and for ours, and the median of their ratios."""
-    plain, pairs = plain_step(config), []
-    plain()
-    state, _ = advance(config, initial_state(config), 0)
-    for _ in range(rounds):
-        before, (state, _) = state, advance(config, state, SLICE_SECONDS)
-        pairs.append((seconds_each(plain), (state.seconds - before.seconds) / (state.step - before.step)))
-    return median(a for a, _ in pairs), median(b for _, b in pairs), median(a / b for a, b in pairs)
+@lru_cache(maxsize=4)
+def trainer(task: str, case: str, length: int, stock: bool) -> Side:
+    """It uses only what the releases since 68cac0f share, and leaves out the scoring that `advance` would add."""
+    name, _, positions = case.partition(":")
+    options = ({"positions": positions} if positions else {}) | ({"kernels": "stock"} if stock else {})
+    config, cpu = (
+        RunConfig(task, name, length, steps=1_000_000, device="cpu", options=dict(options)),
+        torch.device("cpu"),
+    )
+    state = initial_state(config)
+    model = model_with(config, state.weights)
+    state = apply_kernels(config, state, model)
+    if state.kernel_notice:
+        raise SystemExit(state.kernel_notice)
+    optimiser = (StockAdamW if stock else CompiledAdamW)(list(model.parameters()), state.moments, 1.0)
+    each = max(1, 128 // length)
+    firsts = count(1, each)
+
+    def turn() -> dict[str, Any]:
+        started, first = thread_time(), next(firsts)
+        steps = range(first, first + each)
+        for step, batch in zip(steps, training_batches(config, steps), strict=True):
+            optimiser.backward(training_loss(model, batch, cpu, stock and not MODELS[name].generates))
+            optimiser.step(1e-3, step)
+        seconds = (thread_time() - started) / each
+        return {"seconds": seconds, "weights": hashlib.sha256(optimiser.arrays()[0].tobytes()).hexdigest()}
+
+    turn()  # the first pays for one-off set-up
+    return turn
 
 
-def product_flops(config: RunConfig) -> float:
-    """Of the products that the loss needs. The backward pass has two for each one forwards."""
-    shape, batch = shape_of(config), sample(config)
-    width, length, answers = shape.width, shape.horizon, shape.horizon - batch.first_answer
-    forwards = answers * width * shape.outputs
-    if config.model in GATES:
-        forwards += length * GATES[config.model] * width**2
-    else:
-        for asking in [length] * (shape.layers - 1) + [answers]:
-            keys_seen = asking * (length - (asking - 1) / 2)
-            forwards += 2 * length * width**2 + asking * 2 * width * (width + shape.inner) + int(2 * keys_seen * width)
-    return 2.0 * 3 * forwards * config.batch_size
+def serve_turns() -> None:
+    keep_freed_memory()
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    for line in sys.stdin:
+        task, case, length, stock = json.loads(line)
+        known = case.partition(":")[0] in MODELS
+        print(json.dumps(trainer(task, case, length, stock)() if known else {}), flush=True)
 
 
-def best_rate() -> float:
-    """FLOPs a second, by torch or by our own products, on matrices that stay in the cache."""
-    from seqlab.kernels.matrices import multiply
+class Checkout:
+    def __init__(self, folder: Path, task: str, stack: ExitStack) -> None:
+        settings = {"PYTHONPATH": str(folder.resolve()), "PYTHONDONTWRITEBYTECODE": "1", "OMP_NUM_THREADS": "1"}
+        command, pipe = [sys.executable, __file__, "--side"], subprocess.PIPE
+        process = subprocess.Popen(command, env=os.environ | settings, stdin=pipe, stdout=pipe, text=True)
+        self.task, self.process = task, stack.enter_context(process)
 
-    a, b, c = (torch.rand(128, 128) for _ in range(3))
-    arrays = c.numpy(), a.numpy(), b.numpy()
-    return 2 * 128**3 / min(seconds_each(lambda: torch.mm(a, b, out=c)), seconds_each(lambda: multiply(*arrays)))
+    def side(self, case: str, length: int, stock: bool = False) -> Side:
+        def turn() -> Any:
+            assert self.process.stdin and self.process.stdout
+            print(json.dumps([self.task, case, length, stock]), file=self.process.stdin, flush=True)
+            if not (answer := self.process.stdout.readline()):
+                raise SystemExit("One side has stopped; its reason is above.")
+            return json.loads(answer)
 
-
-def peak_bytes(config: RunConfig) -> int:
-    """The most that torch holds during one step, which includes all that the kernels keep for the backward pass."""
-    from seqlab.training.examples import training_batch
-    from seqlab.training.scoring import training_loss
-
-    model = seqlab.build_model(config)
-    kernels.speed_up(model)
-    with profile(profile_memory=True) as record:
-        training_loss(model, training_batch(config, 1), torch.device("cpu")).backward()
-    assert record.profiler is not None and record.profiler.kineto_results is not None
-    events = [event for event in record.profiler.kineto_results.events() if event.name() == "[memory]"]
-    sizes = [event.nbytes() for event in sorted(events, key=lambda event: event.start_ns())]
-    return int(torch.tensor(sizes).cumsum(0).max())
+        return turn
 
 
-def seconds_to_sort(seed: int) -> float:
-    config = RunConfig("sort", "transformer", 6, seed, 600, device="cpu", options={"symbols": 3})
-    history = seqlab.train(config).history
-    return float(history.loc[history["exact_match"] == 1, "train_seconds"].min())
+def in_turn(sides: list[Side], rounds: int) -> list[tuple[dict[str, Any], ...]]:
+    """The turns of each side."""
+    return list(zip(*([side() for side in sides] for _ in range(rounds)), strict=True))
 
 
-def main() -> None:
+def ratio(turns: Any, others: Any) -> float:
+    return float(median(turn["seconds"] / other["seconds"] for turn, other in zip(turns, others, strict=True)))
+
+
+def all_cases(task: str) -> list[str]:
+    """Each model as it comes, and the Transformer with each other position code."""
+    positions = by_name(MODELS["transformer"].settings)["positions"]
+    codes = [f"transformer:{code}" for code in positions.choices if code != positions.default]
+    return [name for name in MODELS if not refusal(task, name)] + codes
+
+
+def against_stock(here: Checkout, release: Checkout | None, case: str, length: int, rounds: int) -> list[str]:
+    """Prints a row of the table. Returns its misses."""
+    sides = [here.side(case, length), here.side(case, length, stock=True)]
+    ours, stock, *earlier = in_turn(sides + ([release.side(case, length)] if release else []), rounds)
+    misses = [f"{case} at {length} is not twice as fast as stock"] if ratio(stock, ours) < 2 else []
+    row = f"{case:<24}{length:>6}{1000 * median(turn['seconds'] for turn in ours):10.2f}{ratio(stock, ours):9.2f}"
+    if earlier and earlier[0][0]:
+        same = earlier[0][-1]["weights"] == ours[-1]["weights"]
+        row += f"{ratio(earlier[0], ours):11.2f}  {'same' if same else 'differ'}"
+        misses += [f"{case} at {length} is slower than the release"] if ratio(earlier[0], ours) < NOISE else []
+    print(row, flush=True)
+    return misses
+
+
+def against_attention(here: Checkout, cases: list[str], length: int, most: float, rounds: int) -> list[str]:
+    full, *others = in_turn([here.side(case, length) for case in ("transformer", *cases)], rounds)
+    shares = {case: ratio(turns, full) for case, turns in zip(cases, others, strict=True)}
+    print(
+        f"A step at {length} ÷ the Transformer's: {', '.join(f'{case} {share:.2f}' for case, share in shares.items())}"
+    )
+    return [
+        f"{case} at {length} takes over {most} times the Transformer's step" for case in cases if shares[case] > most
+    ]
+
+
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--release", type=Path)
+    parser.add_argument("--task", default="reverse")
+    parser.add_argument("--models", help="such as lstm,transformer:rotary")
+    parser.add_argument("--lengths", default="12,64,150,512")
+    parser.add_argument("--long", type=int, default=1024, help="where full attention should lose; 0 skips it")
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--lengths", default="16,64,256,1024")
+    parser.add_argument("--side", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
-    if failure := kernels.load():
-        raise SystemExit(f"The compiled kernels could not be loaded. {failure}")
-    rate = best_rate()
-    print(f"Best product: {rate / 1e9:.0f} GFLOP/s\n\ntask     model        length  plain ms  ours ms  faster  ÷ floor")
-    for task in ("recall", "reverse"):
-        for model in WIDTHS:
-            for length in map(int, arguments.lengths.split(",")):
-                config = case(model, task, length)
-                plain, ours, ratio = compare(config, arguments.rounds if length < 1000 else min(3, arguments.rounds))
-                figures = (
-                    f"{1000 * plain:10.2f}{1000 * ours:9.2f}{ratio:8.1f}{ours * rate / product_flops(config):9.1f}"
-                )
-                print(f"{task:<9}{model:<13}{length:>6}{figures}", flush=True)
+    if arguments.side:
+        serve_turns()
+        return 0
+    if arguments.release and not (arguments.release / "seqlab" / "__init__.py").is_file():
+        parser.error(f"{arguments.release} holds no checkout of seqlab.")
+    if arguments.rounds < 1:
+        parser.error("--rounds must be at least 1.")
 
-    print("\nRecall at 1,000 against 100")
-    for model in GATES:
-        short = case(model, "recall", 100)
-        long = replace(short, length=1000)
-        time = compare(long, 3)[1] / compare(short, 3)[1]
-        print(f"{model:<6}time {time:.1f}×, memory {peak_bytes(long) / peak_bytes(short):.1f}×", flush=True)
-    times = ", ".join(f"{seconds_to_sort(seed):.2f}" for seed in range(1000, 1005))
-    print(f"\nSeconds to sort 6 of 3 values with 100% exact match, on 5 seeds: {times}")
+    if sys.platform == "linux":  # all sides inherit one core, since cores can differ in speed
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    cases, misses = arguments.models.split(",") if arguments.models else all_cases(arguments.task), []
+    with ExitStack() as stack:
+        here = Checkout(Path(__file__).parents[1], arguments.task, stack)
+        release = Checkout(arguments.release, arguments.task, stack) if arguments.release else None
+        print(f"{'model':<24}length   ours ms  × stock{'  × release  weights' if release else ''}")
+        for length in map(int, arguments.lengths.split(",")):
+            for case in cases:
+                misses += against_stock(here, release, case, length, arguments.rounds)
+        misses += against_attention(here, ["mamba"], 12, 1.5, 5 * arguments.rounds)
+        if arguments.long:
+            misses += against_attention(here, list(LINEAR_IN_LENGTH), arguments.long, 1, arguments.rounds)
+    print("\n".join(f"Missed: {miss}." for miss in misses) or "Every target is met.")
+    return 1 if misses else 0
 
 
 if __name__ == "__main__":
-    with worker_arithmetic():
-        main()
+    sys.exit(main())

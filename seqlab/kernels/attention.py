@@ -1,119 +1,46 @@
-"""Fused attention. It takes a block of queries at a time, so the full matrix of scores never exists.
+"""Fused attention for any `Pattern`. A block of queries scores only the keys that one of them sees.
 
-Scores are held transposed, a key to a row, which puts each query in a lane of its own. The backward pass works
-the weights out again instead of keeping them. The queries belong to the last positions of the keys.
+Scores are held transposed, a key to a row, which puts each query in a lane of its own. The backward pass works the
+weights out again, from each query's largest score and sum. The queries belong to the last positions of the keys.
 """
 
 from typing import Any
 
 import numpy as np
-from numba import njit
 
-from seqlab.kernels.chain import Back, new
-from seqlab.kernels.linear import linear
-from seqlab.kernels.matrices import ROWS, copy, helper, product, round_up, zeros
-from seqlab.kernels.simd import LANES, exp, fma, four_from, if_less, load, store, vector
+from seqlab.kernels.chain import Back, blank, new
+from seqlab.kernels.matrices import add_row, copy, lean_helper, lean_kernel, product
+from seqlab.kernels.patterns import Pattern
+from seqlab.kernels.simd import LANES, exp, fma, four_from, if_less, inlined, larger, load, store, vector
 
 BLOCK = 2 * LANES
+_PIECE = 64  # keys at a time, which stay in the fastest cache from one product to the next
+_ROW_0, _ROW_1 = (0, 0, 0, 0), (1, 1, 1, 1)  # one row, for four keys at once
+
 _HEADS = "f4[:, :, :, :], "  # (size, heads, T, d)
+_SPACE = "f4[:, :, ::1], "
+_REST = f"f4[:, :, :, ::1], f4[:, ::1], i4[:, :, ::1], f4[:, :, ::1], f4[::1], f8, {_SPACE * 4}i8[:, ::1]"
 
 
-@helper
-def _weights(space: Any, keys: Any, queries: Any, last_keys: Any, first: int, scale: float) -> Any:
-    """softmax(K Qᵀ × scale) down each column, over the keys up to that query's entry in `last_keys`."""
-    lanes = min(BLOCK, last_keys.shape[1] - first)
-    weights = space[: round_up(int(last_keys[0, first + lanes - 1]) + 1, ROWS), :lanes]
-    product(weights, keys, queries, False)
-    for lane in range(0, lanes, LANES):
-        last, largest, total = load(last_keys, 0, first + lane), vector(-np.inf), vector(0.0)
-        for key in range(len(weights)):
-            score = if_less(last, key, -np.inf, load(weights, key, lane))
-            largest = if_less(largest, score, score, largest)
-        for key in range(len(weights)):
-            store(weights, key, lane, (load(weights, key, lane) - largest) * scale)
-        for key in range(0, len(weights), 4):
-            store(weights, four_from(key), lane, exp(load(weights, four_from(key), lane)))
-        for key in range(len(weights)):
-            odds = if_less(last, key, 0.0, load(weights, key, lane))
-            store(weights, key, lane, odds)
-            total = total + odds
-        share = 1.0 / total
-        for key in range(len(weights)):
-            store(weights, key, lane, load(weights, key, lane) * share)
-    return weights
+def attend(pattern: Pattern, slopes: Any, scale: float, queries: Any, keys: Any, values: Any) -> tuple[Any, Back]:
+    """Each is (size, heads, T, d). A score loses its head's slope for each position between the query and the key."""
+    size, heads, asking, d = queries.shape
+    softmax = new(size, heads, 2, asking + -asking % LANES)
+    rest = softmax, *pattern, slopes, scale
 
+    def space(copies: int) -> tuple[Any, ...]:
+        rows, columns = keys.shape[2] + 4, d + -d % LANES
+        by_key, scores = blank(4 * copies, rows, columns), blank(copies, rows, BLOCK)
+        return by_key, scores, blank(2, BLOCK, columns), blank(4, d, BLOCK), np.full((2, rows), -1, np.int64)
 
-@helper
-def _last_keys(asking: int, asked: int, causal: bool) -> Any:
-    last = zeros(1, round_up(asking, LANES))
-    for query in range(last.shape[1]):
-        last[0, query] = min(asked - asking + query, asked - 1) if causal else asked - 1
-    return last
+    def back(d_mixed: Any) -> tuple[Any, ...]:
+        gradients = _like(queries), _like(keys), _like(values)
+        _backward(d_mixed, queries, keys, values, *gradients, *rest, *space(2))
+        return gradients
 
-
-@njit(f"void({_HEADS * 4}f8, b1)", cache=True, nogil=True)
-def _forward(mixed: Any, q: Any, k: Any, v: Any, scale: float, causal: bool) -> None:
-    size, heads, asking, d = q.shape
-    asked, D, last_keys = round_up(k.shape[2], ROWS), round_up(d, LANES), _last_keys(asking, k.shape[2], causal)
-    keys, values, space, queries, result = (
-        zeros(asked, D),
-        zeros(asked, D),
-        zeros(asked, BLOCK),
-        zeros(d, BLOCK),
-        zeros(D, BLOCK),
-    )
-    for b in range(size):
-        for h in range(heads):
-            copy(keys, k[b, h])
-            copy(values, v[b, h])
-            for first in range(0, asking, BLOCK):
-                copy(queries.T, q[b, h, first:])
-                weights = _weights(space, keys, queries, last_keys, first, scale)
-                product(result[:, : weights.shape[1]], values.T, weights, False)
-                copy(mixed[b, h, first:], result.T)
-
-
-@njit(f"void({_HEADS * 7}f8, b1)", cache=True, nogil=True)
-def _backward(d_mixed: Any, q: Any, k: Any, v: Any, d_q: Any, d_k: Any, d_v: Any, scale: float, causal: bool) -> None:
-    size, heads, asking, d = q.shape
-    asked, D, last_keys = round_up(k.shape[2], ROWS), round_up(d, LANES), _last_keys(asking, k.shape[2], causal)
-    keys, values, space, d_space = zeros(asked, D), zeros(asked, D), zeros(asked, BLOCK), zeros(asked, BLOCK)
-    d_keys, d_values, d_queries = zeros(asked, D), zeros(asked, D), zeros(D, BLOCK)
-    queries, d_result, queries_by_row, d_result_by_row = (
-        zeros(d, BLOCK),
-        zeros(d, BLOCK),
-        zeros(BLOCK, D),
-        zeros(BLOCK, D),
-    )
-    for b in range(size):
-        for h in range(heads):
-            copy(keys, k[b, h])
-            copy(values, v[b, h])
-            # From the last block, which sees every key and so overwrites the previous head's sums.
-            for first in range((asking - 1) // BLOCK * BLOCK, -1, -BLOCK):
-                count, adding = min(BLOCK, asking - first), first + BLOCK < asking
-                copy(queries_by_row, q[b, h, first:])
-                copy(d_result_by_row, d_mixed[b, h, first:])
-                copy(queries.T, queries_by_row[:count])
-                copy(d_result.T, d_result_by_row[:count])
-                weights = _weights(space, keys, queries, last_keys, first, scale)
-                seen, lanes = weights.shape
-                d_scores = d_space[:seen, :lanes]
-                product(d_scores, values, d_result, False)
-                for lane in range(0, lanes, LANES):  # through softmax: w (dw - Σ w dw)
-                    mean = vector(0.0)
-                    for key in range(seen):
-                        mean = fma(load(weights, key, lane), load(d_scores, key, lane), mean)
-                    for key in range(seen):
-                        store(
-                            d_scores, key, lane, load(weights, key, lane) * scale * (load(d_scores, key, lane) - mean)
-                        )
-                product(d_values[:seen], weights, d_result_by_row[:count], adding)
-                product(d_keys[:seen], d_scores, queries_by_row[:count], adding)
-                product(d_queries[:, :lanes], keys.T, d_scores, False)
-                copy(d_q[b, h, first:], d_queries.T)
-            copy(d_k[b, h], d_keys)
-            copy(d_v[b, h], d_values)
+    mixed = _like(queries)
+    _forward(mixed, queries, keys, values, *rest, *space(1))
+    return mixed, back
 
 
 def _like(vectors: Any) -> Any:
@@ -122,40 +49,199 @@ def _like(vectors: Any) -> Any:
     return new(size, length, heads, d).swapaxes(1, 2)
 
 
-def attend(scale: float, causal: bool, queries: Any, keys: Any, values: Any) -> tuple[Any, Back]:
-    """Each is (size, heads, T, d)."""
+@lean_helper
+def _choose_keys(last: Any, lines: Any, bands: Any, first: int, count: int, by_key: Any, lists: Any) -> Any:
+    """How many keys the block scores, as a multiple of four, and how many of the first of them all its queries see.
 
-    def back(d_mixed: Any) -> tuple[Any, ...]:
-        gradients = _like(queries), _like(keys), _like(values)
-        _backward(d_mixed, queries, keys, values, *gradients, scale, causal)
-        return gradients
+    With bands, it lists them in lists[0], and copies their keys and values from by_key[0:2] to by_key[2:4].
+    """
+    seen, in_common = 0, lists.shape[1]
+    for query in range(first, first + count):
+        seen, in_common = max(seen, int(last[0, query]) + 1), min(in_common, int(last[0, query]) + 1)
+    if len(lines):
+        chosen, is_chosen, leading = lists[0], lists[1], seen
+        for key in range(leading):
+            chosen[key] = key
+        for band in range(0, len(lines), 2):
+            for query in range(first, first + count):
+                for place in range(int(bands[band, query]), int(bands[band + 1, query]) + 1):
+                    found = np.uintp(lines[band, np.uintp(place)])
+                    chosen[np.uintp(seen)] = found
+                    seen += (np.intp(found) >= leading) & (is_chosen[found] < 0)
+                    is_chosen[found] = 1
+        for row in range(seen, seen + -seen % 4):
+            chosen[row] = lines.shape[1]  # a key of zeros, which nobody sees
+        for key in range(leading):
+            is_chosen[key] = -1
+        for row in range(seen + -seen % 4):
+            key = chosen[row]
+            is_chosen[key] = -1
+            for column in range(0, by_key.shape[2], LANES):
+                store(by_key[2], row, column, load(by_key[0], key, column))
+                store(by_key[3], row, column, load(by_key[1], key, column))
+    return seen + -seen % 4, in_common
 
-    mixed = _like(queries)
-    _forward(mixed, queries, keys, values, scale, causal)
-    return mixed, back
+
+@lean_helper
+def _bias_and_hide(
+    scores: Any, top: int, end: int, lanes: int, first: int, block: Any, last: Any, lines: Any, bands: Any, lists: Any
+) -> None:
+    """In rows `top` to `end`: takes slope × gap from each score, and sets those that a query does not see to -∞."""
+    in_common, slope, places = block
+    for row in range(top if slope else max(top, in_common), end):
+        key = lists[0, row] if len(lines) else row
+        for lane in range(0, lanes, LANES):
+            gap = load(places, 0, lane) - key
+            score = load(scores, row, lane) - larger(gap, 0.0 - gap) * slope
+            shown = if_less(load(last, 0, first + lane), key, -np.inf, score)
+            for band in range(0, len(lines) if key < lines.shape[1] else 0, 2):
+                place, low, high = (
+                    lines[band + 1, key],
+                    load(bands, band, first + lane),
+                    load(bands, band + 1, first + lane),
+                )
+                shown = if_less(place, low, shown, if_less(high, place, shown, score))
+            store(scores, row, lane, shown)
 
 
-def self_attention(heads: int, scale: float, causal: bool, start: int, x: Any, *weights: Any) -> tuple[Any, Back]:
-    """From x, (size, T, width), to the joined heads from `start` on. `weights` are W and b of query, key and value."""
+@inlined
+def _odds(scores: Any, largest: Any, scale: float) -> Any:
+    exponent = (scores - largest) * scale
+    return if_less(exponent, -3e38, 0.0, exp(exponent))
 
-    def split(vectors: Any) -> Any:
-        return vectors.reshape(len(x), vectors.shape[1], heads, -1).swapaxes(1, 2)
 
-    def join(vectors: Any) -> Any:
-        return vectors.swapaxes(1, 2).reshape(len(x), vectors.shape[2], -1)
+@lean_kernel(f"void({_HEADS * 4}{_REST})")
+def _forward(
+    mixed: Any,
+    q: Any,
+    k: Any,
+    v: Any,
+    softmaxes: Any,
+    last: Any,
+    all_lines: Any,
+    all_bands: Any,
+    slopes: Any,
+    scale: float,
+    by_key: Any,
+    by_score: Any,
+    by_query: Any,
+    by_unit: Any,
+    lists: Any,
+) -> None:
+    size, heads, asking, _ = q.shape
+    gathers = 2 * (all_lines.shape[1] > 0)
+    keys, values, weights, queries, places = by_key[gathers], by_key[gathers + 1], by_score[0], by_unit[0], by_unit[2]
+    for entry in range(size * heads):
+        b, h, own = entry // heads, entry % heads, entry % len(all_lines)
+        softmax, lines, bands = softmaxes[b, h], all_lines[own], all_bands[own]
+        copy(by_key[0], k[b, h])
+        copy(by_key[1], v[b, h])
+        for first in range(0, asking, BLOCK):
+            count, lanes = min(BLOCK, asking - first), min(BLOCK, last.shape[1] - first)
+            seen, in_common = _choose_keys(last, lines, bands, first, count, by_key, lists)
+            for lane in range(lanes):
+                places[0, lane] = k.shape[2] - asking + first + lane
+            copy(queries.T, q[b, h, first:])
+            product(weights[:seen, :lanes], keys, queries, False)
+            block = in_common, slopes[h] / scale, places
+            _bias_and_hide(weights, 0, seen, lanes, first, block, last, lines, bands, lists)
+            for lane in range(0, lanes, LANES):
+                largest, total = vector(-3e38), vector(0.0)
+                for row in range(0, seen, 4):
+                    upper = larger(load(weights, row, lane), load(weights, row + 1, lane))
+                    lower = larger(load(weights, row + 2, lane), load(weights, row + 3, lane))
+                    largest = larger(largest, larger(upper, lower))
+                store(softmax, 0, first + lane, largest)
+                for row in range(0, seen, 4):
+                    odds = _odds(load(weights, four_from(row), lane), load(softmax, _ROW_0, first + lane), scale)
+                    store(weights, four_from(row), lane, odds)
+                    for key in range(4):
+                        total = total + load(weights, row + key, lane)
+                store(softmax, 1, first + lane, 1.0 / total)
+            for top in range(0, seen, _PIECE):
+                end = min(top + _PIECE, seen)
+                for lane in range(0, lanes, LANES):
+                    share = load(softmax, _ROW_1, first + lane)
+                    for row in range(top, end, 4):
+                        store(weights, four_from(row), lane, load(weights, four_from(row), lane) * share)
+                product(by_query[0, :count], weights[top:].T, values[top:end], top > 0)
+            copy(mixed[b, h, first:], by_query[0])
 
-    queries, query_back = linear(x[:, start:], *weights[:2])
-    keys, key_back = linear(x, *weights[2:4])
-    values, value_back = linear(x, *weights[4:])
-    mixed, mix_back = attend(scale, causal, split(queries), split(keys), split(values))
 
-    def back(d_joined: Any) -> tuple[Any, ...]:
-        d_queries, d_keys, d_values = mix_back(split(d_joined))
-        by_query, *d_query = query_back(join(d_queries))
-        by_key, *d_key = key_back(join(d_keys))
-        d_x, *d_value = value_back(join(d_values))
-        d_x[:, start:] += by_query
-        d_x += by_key
-        return d_x, *d_query, *d_key, *d_value
-
-    return join(mixed), back
+@lean_kernel(f"void({_HEADS * 7}{_REST})")
+def _backward(
+    d_mixed: Any,
+    q: Any,
+    k: Any,
+    v: Any,
+    d_q: Any,
+    d_k: Any,
+    d_v: Any,
+    softmaxes: Any,
+    last: Any,
+    all_lines: Any,
+    all_bands: Any,
+    slopes: Any,
+    scale: float,
+    by_key: Any,
+    by_score: Any,
+    by_query: Any,
+    by_unit: Any,
+    lists: Any,
+) -> None:
+    size, heads, asking, _ = q.shape
+    gathers = 2 * (all_lines.shape[1] > 0)
+    keys, values, d_keys, d_values = by_key[gathers], by_key[gathers + 1], by_key[gathers + 4], by_key[gathers + 5]
+    weights, d_scores, queries, d_result, places = by_score[0], by_score[1], by_unit[0], by_unit[1], by_unit[2]
+    means = by_unit[3]
+    for entry in range(size * heads):
+        b, h, own = entry // heads, entry % heads, entry % len(all_lines)
+        softmax, lines, bands = softmaxes[b, h], all_lines[own], all_bands[own]
+        copy(by_key[0], k[b, h])
+        copy(by_key[1], v[b, h])
+        for row in range(by_key.shape[1]):
+            for column in range(0, by_key.shape[2], LANES):
+                store(by_key[4], row, column, vector(0.0))
+                store(by_key[5], row, column, vector(0.0))
+        for first in range((asking - 1) // BLOCK * BLOCK, -1, -BLOCK):
+            count, lanes = min(BLOCK, asking - first), min(BLOCK, last.shape[1] - first)
+            seen, in_common = _choose_keys(last, lines, bands, first, count, by_key, lists)
+            for lane in range(lanes):
+                places[0, lane], means[0, lane] = k.shape[2] - asking + first + lane, 0
+            queries_by_row, d_result_by_row = by_query[0, :count], by_query[1, :count]
+            copy(queries_by_row, q[b, h, first:])
+            copy(d_result_by_row, d_mixed[b, h, first:])
+            copy(queries.T, queries_by_row)
+            copy(d_result.T, d_result_by_row)
+            block = in_common, slopes[h] / scale, places
+            for top in range(0, seen, _PIECE):
+                end = min(top + _PIECE, seen)
+                product(weights[top:end, :lanes], keys[top:], queries, False)
+                product(d_scores[top:end, :lanes], values[top:], d_result, False)
+                _bias_and_hide(weights, top, end, lanes, first, block, last, lines, bands, lists)
+                for lane in range(0, lanes, LANES):
+                    mean = load(means, 0, lane)
+                    for row in range(top, end, 4):
+                        odds = _odds(load(weights, four_from(row), lane), load(softmax, _ROW_0, first + lane), scale)
+                        store(weights, four_from(row), lane, odds * load(softmax, _ROW_1, first + lane))
+                        for key in range(4):
+                            mean = fma(load(weights, row + key, lane), load(d_scores, row + key, lane), mean)
+                    store(means, 0, lane, mean)
+                product(d_values[top:end], weights[top:], d_result_by_row, not gathers)
+            d_queries = by_query[1, :count]  # d_result_by_row has served
+            for top in range(0, seen, _PIECE):
+                end = min(top + _PIECE, seen)
+                for lane in range(0, lanes, LANES):  # through softmax: w (dw - Σ w dw)
+                    wide_mean = load(means, _ROW_0, lane)
+                    for row in range(top, end, 4):
+                        rows = four_from(row)
+                        change = load(weights, rows, lane) * scale * (load(d_scores, rows, lane) - wide_mean)
+                        store(d_scores, rows, lane, change)
+                product(d_keys[top:end], d_scores[top:], queries_by_row, not gathers)
+                product(d_queries, d_scores[top:].T, keys[top:end], top > 0)
+            copy(d_q[b, h, first:], d_queries)
+            for row in range(seen if gathers else 0):
+                add_row(by_key[4], lists[0, row], d_keys, row)
+                add_row(by_key[5], lists[0, row], d_values, row)
+        copy(d_k[b, h], by_key[4])
+        copy(d_v[b, h], by_key[5])

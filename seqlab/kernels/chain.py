@@ -22,7 +22,7 @@ _ONLY_ONCE = "The compiled kernels can be differentiated only once."
 def chain(x: Tensor, *links: Link) -> Tensor:
     """Passes `x` through each link in turn. The result can be differentiated once."""
     if torch.is_grad_enabled():
-        output: Tensor = _Chain.apply(links, x, *_weights_of(links))
+        output: Tensor = _Chain.apply(links, x, *weights_of(links))
         return output
     array = x.numpy()
     for operation, weights in links:
@@ -32,7 +32,7 @@ def chain(x: Tensor, *links: Link) -> Tensor:
 
 def residual(start: int, *links: Link) -> Link:
     """x + f(x) for the positions from `start` on, which are all that the links of f give."""
-    return partial(_residual, start, links), _weights_of(links)
+    return partial(_residual, start, links), weights_of(links)
 
 
 def gradients_of(loss: Tensor, parameters: Sequence[Tensor]) -> list[Any] | None:
@@ -49,11 +49,16 @@ def new(*shape: int) -> Any:
     return torch.empty(*shape).numpy()
 
 
-def _weights_of(links: Sequence[Link]) -> list[Tensor]:
+def blank(*shape: int) -> Any:
+    """As `new`, filled with zeros."""
+    return torch.zeros(*shape).numpy()
+
+
+def weights_of(links: Sequence[Link]) -> list[Tensor]:
     return [weight for _, weights in links for weight in weights]
 
 
-def _run(links: Sequence[Link], x: Any, *weights: Any) -> tuple[Any, Back]:
+def run(links: Sequence[Link], x: Any, *weights: Any) -> tuple[Any, Back]:
     remaining, backs = iter(weights), []
     for operation, own in links:
         x, own_back = operation(x, *islice(remaining, len(own)))
@@ -72,7 +77,7 @@ def _run(links: Sequence[Link], x: Any, *weights: Any) -> tuple[Any, Back]:
 
 
 def _residual(start: int, links: Sequence[Link], x: Any, *weights: Any) -> tuple[Any, Back]:
-    y, inner_back = _run(links, x, *weights)
+    y, inner_back = run(links, x, *weights)
     y += x[:, start:]
 
     def back(d_y: Any) -> Sequence[Any]:
@@ -86,7 +91,7 @@ def _residual(start: int, links: Sequence[Link], x: Any, *weights: Any) -> tuple
 class _Chain(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, links: Sequence[Link], *tensors: Tensor) -> Tensor:
-        output, context.back = _run(links, *map(Tensor.numpy, tensors))
+        output, context.back = run(links, *map(Tensor.numpy, tensors))
         context.inputs = list(map(id, tensors))
         return torch.from_numpy(output)
 

@@ -3,28 +3,29 @@
 Each rounds as torch's own layer does, mostly by calling its kernel.
 """
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import torch
 from numba import njit
-from torch import from_numpy
+from torch import Tensor, from_numpy
 
 from seqlab.kernels.chain import Back, new
 from seqlab.kernels.linear import linear
 from seqlab.kernels.matrices import add_row
+from seqlab.models.positions import sinusoids
 from seqlab.tasks import UNSCORED
 
 _layer_norm_backward = torch.ops.aten.native_layer_norm_backward.default
 
 
-def embed(tokens: Any, positions: Any, table: Any) -> tuple[Any, Back]:
-    """table[tokens] + positions."""
+def embed(tokens: Any, table: Any) -> tuple[Any, Back]:
+    """table[tokens]."""
     tokens = np.ascontiguousarray(tokens, np.int64)
     if tokens.min() < 0:
         raise IndexError(f"Token ids must be from 0 to {len(table) - 1}.")
     x = table.take(tokens, axis=0, out=new(*tokens.shape, table.shape[1]))
-    x += positions
 
     def back(d_x: Any) -> tuple[Any, ...]:
         d_table = np.zeros(table.shape, np.float32)
@@ -32,6 +33,24 @@ def embed(tokens: Any, positions: Any, table: Any) -> tuple[Any, Back]:
         return (d_table,)
 
     return x, back
+
+
+def add_sinusoids(x: Any) -> tuple[Any, Back]:
+    """In place."""
+    x += kept_sinusoids(x.shape[1], x.shape[2], 0).numpy()
+    return x, lambda d_x: (d_x,)
+
+
+def add_learned(x: Any, table: Any) -> tuple[Any, Back]:
+    """In place. Positions beyond the table share its last row."""
+    codes, codes_back = embed(np.arange(x.shape[1]).clip(max=len(table) - 1), table)
+    x += codes
+    return x, lambda d_x: (d_x, *codes_back(d_x.sum(axis=0)))
+
+
+@lru_cache(maxsize=4)
+def kept_sinusoids(length: int, width: int, start: int) -> Tensor:
+    return sinusoids(length, width, torch.empty(0), start)
 
 
 def token_table(embeddings: Any, weight: Any, bias: Any) -> tuple[Any, Back]:
@@ -54,6 +73,20 @@ def layer_norm(epsilon: float, x: Any, weight: Any, bias: Any) -> tuple[Any, Bac
         return [gradient.numpy() for gradient in gradients]
 
     return y.numpy(), back
+
+
+def unit_size(epsilon: float, size: float, x: Any) -> tuple[Any, Back]:
+    """size × x / √(‖x‖² + ε), along the last axis."""
+    scale = (size / np.sqrt(np.einsum("...i,...i", x, x) + epsilon))[..., None]
+    y = x * scale
+
+    def back(d_y: Any) -> tuple[Any, ...]:
+        d_x = y * (np.einsum("...i,...i", d_y, y) / -(size**2))[..., None]
+        d_x += d_y
+        d_x *= scale
+        return (d_x,)
+
+    return y, back
 
 
 def cross_entropy(answers: Any, logits: Any) -> tuple[Any, Back]:

@@ -6,27 +6,32 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from seqlab.kernels.attention import attend
+from seqlab.kernels.attending_mixers import mix
 from seqlab.kernels.chain import chain
+from seqlab.kernels.ends import kept_sinusoids
+from seqlab.kernels.linear import LARGEST_LINEAR, linear_link
 from seqlab.kernels.recurrence import run_layers
 from seqlab.kernels.whole import (
+    WholeBackbone,
+    WholeEncoderDecoder,
+    WholeMinGRU,
     WholeRecurrent,
-    WholeTransformer,
-    attention_link,
-    feed_forward_links,
-    kept_sinusoids,
-    linear_link,
-    projections_of,
+    layer_links,
+    mixer_links,
 )
 from seqlab.models.attention import Attention
-from seqlab.models.base import Cache
+from seqlab.models.base import Cache, Mixer
+from seqlab.models.encoder_decoder import EncoderDecoder
+from seqlab.models.longformer import WindowAttention
+from seqlab.models.mamba import Mamba
+from seqlab.models.mingru import MinGRU
 from seqlab.models.positions import AddedPositions
 from seqlab.models.recurrent import Recurrent
-from seqlab.models.transformer import Backbone
+from seqlab.models.reformer import HashedAttention
+from seqlab.models.saved_names import MinGRUBackbone
+from seqlab.models.transformer import Backbone, Block
 
-# Beyond these sizes the weights no longer fit the fast caches, and torch's blocked products win.
-WIDEST_RECURRENT = 256
-LARGEST_LINEAR = 256 * 256
+WIDEST_RECURRENT = 256  # beyond it the weights no longer fit the fast caches, and torch's blocked products win
 
 
 class CompiledRecurrent(Recurrent):
@@ -51,18 +56,49 @@ class CompiledLinear(nn.Linear):
 
 class CompiledFeedForward(nn.Sequential):
     def forward(self, x: Tensor) -> Tensor:
-        return chain(x, *feed_forward_links(self))
+        return chain(x, *layer_links(self))
 
 
-class CompiledAttention(Attention):
+class CompiledMixer(Mixer):
     def forward(self, x: Tensor, start: int = 0, source: Tensor | None = None, cache: Cache | None = None) -> Tensor:
-        is_plain = source is None and cache is None and self.positions != "rotary" and not self.silenced
-        if not (is_plain and isinstance(self.output, CompiledLinear)):
-            return super().forward(x, start, source, cache)
-        return chain(x, attention_link(self, start, projections_of(self)), linear_link(self.output))
+        if source is None and cache is None and not getattr(self, "silenced", None):
+            return chain(x, *mixer_links(self, start))
+        output: Tensor = super().forward(x, start, source, cache)
+        return output
 
     def _mix(self, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-        return chain(queries, (partial(attend, self.scale, self.causal), (keys, values)))
+        """For attention that reads from a cache or a source."""
+        return chain(queries, (partial(mix, self), (keys, values)))
+
+
+class CompiledAttention(CompiledMixer, Attention):
+    pass
+
+
+class CompiledWindowAttention(CompiledMixer, WindowAttention):
+    pass
+
+
+class CompiledHashedAttention(CompiledMixer, HashedAttention):
+    pass
+
+
+class CompiledMinGRU(CompiledMixer, MinGRU):
+    pass
+
+
+class CompiledMamba(CompiledMixer, Mamba):
+    pass
+
+
+_MIXERS: dict[type, tuple[type, str]] = {
+    Attention: (CompiledAttention, "attention"),
+    WindowAttention: (CompiledWindowAttention, "attention"),
+    HashedAttention: (CompiledHashedAttention, "attention"),
+    MinGRU: (CompiledMinGRU, "scan"),
+    Mamba: (CompiledMamba, "scan"),
+}
+_WHOLES: dict[type, type] = {Backbone: WholeBackbone, MinGRUBackbone: WholeMinGRU, EncoderDecoder: WholeEncoderDecoder}
 
 
 class KeptSinusoids(AddedPositions):
@@ -79,15 +115,9 @@ def _is_one_layer(model: Recurrent) -> bool:
     return one_pass and isinstance(model.embed, nn.Embedding) and _is_small_linear(model.readout)
 
 
-def _is_usual(model: Any) -> bool:
-    """Whether `WholeTransformer` computes this Transformer."""
-    blocks, design = model.stack.blocks, model.stack.blocks[0].design
-    return (
-        isinstance(model.embed, nn.Embedding)
-        and (design.positions, design.layer_norm, design.residuals) == ("sinusoidal", "pre", True)
-        and all(type(block.attention) is Attention and _is_feed_forward(block.feed_forward) for block in blocks)
-        and all(_is_small_linear(module) for module in model.modules() if isinstance(module, nn.Linear))
-    )
+def _can_be_whole(model: nn.Module) -> bool:
+    blocks = [module for module in model.modules() if isinstance(module, Block)]
+    return isinstance(model.embed, nn.Embedding) and all(type(block.attention) in _MIXERS for block in blocks)
 
 
 def _is_feed_forward(module: nn.Module) -> bool:
@@ -101,12 +131,12 @@ def swap_layers(model: nn.Module) -> str:
     for module in model.modules():
         if type(module) is Recurrent and module.core.hidden_size <= WIDEST_RECURRENT:
             module.__class__, kind = WholeRecurrent if _is_one_layer(module) else CompiledRecurrent, "time loop"
-        elif type(module) is Backbone and _is_usual(module):
-            module.__class__, kind = WholeTransformer, "attention"
+        elif type(module) in _WHOLES and _can_be_whole(module):
+            module.__class__, kind = _WHOLES[type(module)], "products"
         elif type(module) is nn.GRU and not isinstance(model, Recurrent) and module.hidden_size <= WIDEST_RECURRENT:
             module.__class__, kind = CompiledGRU, "time loop"
-        elif type(module) is Attention and module.positions != "alibi":
-            module.__class__, kind = CompiledAttention, "attention"
+        elif type(module) in _MIXERS:
+            module.__class__, kind = _MIXERS[type(module)]
         elif _is_feed_forward(module):
             module.__class__, kind = CompiledFeedForward, "products"
         elif _is_small_linear(module):
@@ -117,7 +147,7 @@ def swap_layers(model: nn.Module) -> str:
         else:
             continue
         swapped.append(kind)
-    kinds = [kind for kind in ("time loop", "attention") if kind in swapped]
+    kinds = [kind for kind in ("time loop", "scan", "attention") if kind in swapped]
     if kinds or (swapped and not isinstance(model, Recurrent)):
         return f"Numba {' and '.join(kinds) or 'products'}"
     return ""

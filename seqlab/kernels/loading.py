@@ -23,7 +23,8 @@ from seqlab.settings import InputError
 if TYPE_CHECKING:
     from torch import nn
 
-COMPILED_MODULES = ("matrices", "linear", "ends", "adamw", "attention", "time_loops")  # each after those it imports
+# Each after those it imports.
+COMPILED_MODULES = ("matrices", "linear", "ends", "adamw", "patterns", "attention", "scan", "convolution", "time_loops")
 VERSIONS_KEPT = 4
 MOST_SECONDS_TO_WAIT = 300  # for another process's compiler
 

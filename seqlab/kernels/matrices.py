@@ -1,5 +1,6 @@
 """Small matrix products. At these sizes a BLAS call is mostly overhead, and may not use the widest vectors."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,17 +14,39 @@ from seqlab.kernels.simd import FLOATS, LANES, address, inlined, load, multiply_
 ROWS = LANES // 2  # a tile of ROWS × 3 vectors takes three quarters of the registers
 
 helper = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy")
+# Without Numba's runtime a function cannot allocate, and then does not count the references to each slice either.
+lean_helper = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy", _nrt=False)
+lean_kernel = partial(njit, cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False)
+
+
+def _keep_rolled(body: Any) -> None:
+    """Unrolled, a tile's loop has more addresses than the CPU has registers, and takes a third longer."""
+    module = body.module
+    hint = module.add_metadata([ir.MetaDataString(module, "llvm.loop.unroll.disable")])
+    loop = ir.MDValue(module, [], name=str(len(module.metadata)))
+    loop.operands = (loop, hint)  # LLVM wants a loop's description to begin with itself
+    body.terminator.set_metadata("llvm.loop", loop)
 
 
 def _tile(vectors: int) -> Any:
-    """Code for c[i : i + ROWS, j : j + vectors × LANES], whose sums stay in registers throughout."""
+    """Code for c[i : i + ROWS, j : j + vectors × LANES], whose sums stay in registers throughout.
+
+    At the edges of c, rows and vectors move inwards and overlap. All are read before any is written, so they agree.
+    """
 
     @intrinsic
     def tile(typing: Any, c: Any, a: Any, b: Any, i: Any, j: Any, add: Any) -> Any:
         def code(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
             result, left, right, top, first, adding = arguments
-            rows = [builder.add(top, top.type(row)) for row in range(ROWS)]
+            height, width = cgutils.unpack_tuple(builder, context.make_array(c)(context, builder, result).shape)
+
+            def inside(place: Any, size: int, end: Any) -> Any:
+                last = builder.sub(end, end.type(size))
+                return builder.select(builder.icmp_signed("<", place, last), place, last)
+
+            rows = [inside(builder.add(top, top.type(row)), 1, height) for row in range(ROWS)]
             columns = [builder.add(first, first.type(LANES * number)) for number in range(vectors)]
+            columns[-1] = inside(columns[-1], LANES, width)
             places = [[address(context, builder, c, result, row, column) for column in columns] for row in rows]
             sums = [[cgutils.alloca_once_value(builder, FLOATS(None)) for _ in columns] for _ in rows]
             pairs = [pair for row in zip(places, sums, strict=True) for pair in zip(*row, strict=True)]
@@ -39,6 +62,8 @@ def _tile(vectors: int) -> Any:
                     from_a = spread(builder, builder.load(place, typ=ir.FloatType()))
                     for value, total in zip(from_b, totals, strict=True):
                         builder.store(multiply_add(builder, from_a, value, builder.load(total)), total)
+                body = builder.block
+            _keep_rolled(body)
             for place, total in pairs:
                 builder.store(builder.load(total), place, align=4)
 
@@ -51,12 +76,12 @@ _tile_of_1, _tile_of_2, _tile_of_3 = _tile(1), _tile(2), _tile(3)
 _MATRIX = types.float32[:, :]
 
 
-@njit(types.void(_MATRIX, _MATRIX, _MATRIX, types.boolean), cache=True)
+@lean_kernel(types.void(_MATRIX, _MATRIX, _MATRIX, types.boolean))
 def product(c: Any, a: Any, b: Any, add: bool) -> None:
-    """c = a b, or c += a b. c has a multiple of ROWS rows and of LANES columns; only `a` may be transposed."""
+    """c = a b, or c += a b. c has at least LANES columns; only `a` may be transposed."""
     j = 0
     while j < c.shape[1]:
-        left = (c.shape[1] - j) // LANES
+        left = (c.shape[1] - j + LANES - 1) // LANES
         vectors = 2 if left == 4 else min(left, 3)  # a tile of one has too few sums to keep the CPU busy
         for i in range(0, len(c), ROWS):
             if vectors == 3:
@@ -65,7 +90,7 @@ def product(c: Any, a: Any, b: Any, add: bool) -> None:
                 _tile_of_2(c, a, b, i, j, add)
             else:
                 _tile_of_1(c, a, b, i, j, add)
-        j += max(vectors, 1) * LANES
+        j += vectors * LANES
 
 
 @helper
@@ -81,7 +106,7 @@ def zeros(rows: int, columns: int) -> Any:
     return space[skip : skip + rows * columns].reshape(rows, columns)
 
 
-@njit(types.void(_MATRIX, _MATRIX), cache=True)
+@lean_kernel(types.void(_MATRIX, _MATRIX))
 def copy(target: Any, source: Any) -> None:
     """Where the two overlap, from the top left. Numba's own slice assignment is slow to compile and to run."""
     rows, columns = min(target.shape[0], source.shape[0]), min(target.shape[1], source.shape[1])
@@ -99,27 +124,12 @@ def copy(target: Any, source: Any) -> None:
 @inlined
 def add_row(target: Any, row: int, source: Any, source_row: int) -> None:
     """target[row] += source[source_row], as far as `source` goes. Neither may be transposed."""
-    whole = source.shape[1] // LANES * LANES
-    for column in range(0, whole, LANES):
-        store(target, row, column, load(target, row, column) + load(source, source_row, column))
-    for column in range(whole, source.shape[1]):
-        target[np.uintp(row), np.uintp(column)] += source[np.uintp(source_row), np.uintp(column)]
-
-
-@njit(types.void(_MATRIX, _MATRIX, _MATRIX), cache=True)
-def multiply(c: Any, a: Any, b: Any) -> None:
-    """c = a b for any sizes, through padded copies where they do not fill whole tiles."""
-    rows, columns = round_up(c.shape[0], ROWS), round_up(c.shape[1], LANES)
-    fits, left, right, result = (rows, columns) == c.shape, a, b, c
-    if rows > len(a):
-        left = zeros(rows, a.shape[1]) if a.strides[1] == 4 else zeros(a.shape[1], rows).T
-        copy(left, a) if a.strides[1] == 4 else copy(left.T, a.T)
-    if columns > b.shape[1] or b.strides[1] != 4:
-        right = zeros(len(b), columns)
-        copy(right, b)
-    if not fits:
-        result = zeros(rows, columns)
-    for k in range(0, len(b), 128):  # in pieces that stay in the fastest cache
-        product(result, left[:, k : k + 128], right[k : k + 128], k > 0)
-    if not fits:
-        copy(c, result)
+    last = source.shape[1] - LANES
+    if last >= 0:
+        end = load(target, row, last) + load(source, source_row, last)  # first, since it may overlap the one before
+        for column in range(0, last, LANES):
+            store(target, row, column, load(target, row, column) + load(source, source_row, column))
+        store(target, row, last, end)
+    else:
+        for column in range(source.shape[1]):
+            target[np.uintp(row), np.uintp(column)] += source[np.uintp(source_row), np.uintp(column)]

@@ -93,6 +93,18 @@ def if_less(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
 
 
 @intrinsic
+def sum_of_lanes(typing: Any, x: Any) -> Any:
+    def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        (total,) = arguments
+        while (half := total.type.count // 2) >= 1:
+            halves = (builder.shuffle_vector(total, total, _integers(range(at, at + half))) for at in (0, half))
+            total = builder.fadd(*halves)
+        return builder.extract_element(total, ir.IntType(32)(0))
+
+    return types.float32(x), code
+
+
+@intrinsic
 def _power_of_two(typing: Any, rounded: Any) -> Any:
     """2ⁿ, from a float whose lowest bits hold n: move them into the exponent."""
 
@@ -148,7 +160,7 @@ def store(typing: Any, array: Any, row: Any, column: Any, value: Any) -> Any:
     return types.void(array, _row_type(row), types.intp, value), code
 
 
-inlined = njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+inlined = njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
 
 
 @inlined
@@ -157,9 +169,14 @@ def four_from(row: int) -> Any:
 
 
 @inlined
+def larger(a: Any, b: Any) -> Any:
+    return if_less(a, b, b, a)
+
+
+@inlined
 def exp(x: Any) -> Any:
     """eˣ = 2ⁿ eʳ with |r| ≤ ln 2 / 2, where six terms of the series for eʳ reach float32's precision."""
-    x = if_less(x, -87.0, -87.0, if_less(87.0, x, 87.0, x))
+    x = larger(if_less(87.0, x, 87.0, x), -87.0)
     rounded = fma(x, 1.4426950408889634, 12582912.0)  # adding 1.5 × 2²³ rounds to a whole number
     n = rounded - 12582912.0
     r = fma(n, 2.12194440e-4, fma(n, -0.693359375, x))  # ln 2 in two parts, the first exact in float32

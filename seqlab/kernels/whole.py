@@ -1,19 +1,24 @@
-"""The usual models, each as one chain from its tokens to its loss. Other forms are compiled layer by layer."""
+"""Models that read tokens, each as one chain from its tokens to its loss. Other forms are compiled layer by layer."""
 
-from functools import cached_property, lru_cache, partial
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Any
 
-import torch
+import numpy as np
 from torch import Tensor, nn
 
-from seqlab.kernels.attention import self_attention
-from seqlab.kernels.chain import Link, chain, residual
-from seqlab.kernels.ends import cross_entropy, embed, layer_norm, token_table
-from seqlab.kernels.linear import linear, relu
+from seqlab.kernels.attending_mixers import Source, attention_links
+from seqlab.kernels.chain import Back, Link, chain, residual, run, weights_of
+from seqlab.kernels.ends import add_learned, add_sinusoids, cross_entropy, embed, layer_norm, token_table
+from seqlab.kernels.linear import linear_link, relu
 from seqlab.kernels.recurrence import time_loop
+from seqlab.kernels.recurrent_mixers import mamba_links, mingru_links
 from seqlab.models.base import SequenceModel
-from seqlab.models.positions import sinusoids
+from seqlab.models.encoder_decoder import EncoderDecoder
+from seqlab.models.mamba import Mamba
+from seqlab.models.mingru import MinGRU
 from seqlab.models.recurrent import Recurrent, layer_weights
+from seqlab.models.saved_names import MinGRUBackbone
 from seqlab.models.transformer import Backbone
 
 
@@ -47,55 +52,91 @@ class WholeRecurrent(Whole, Recurrent):
         return [(token_table, (w_input, b_input)), time_loop(core, tokens, start, w_state, b_state), readout]
 
 
-class WholeTransformer(Whole, Backbone):
-    """`Block.forward` with plain attention, on sinusoidal positions."""
-
+class WholeBackbone(Whole, Backbone):
     @cached_property
-    def _parts(self) -> tuple[Any, ...]:
-        stack: Any = self.stack
-        blocks = [
-            (
-                block.attention,
-                _norm_link(block.around_attention.before),
-                projections_of(block.attention),
-                linear_link(block.attention.output),
-                residual(0, _norm_link(block.around_feed_forward.before), *feed_forward_links(block.feed_forward)),
-            )
-            for block in stack.blocks
-        ]
-        return self.readout.in_features, blocks, [_norm_link(stack.norm), linear_link(self.readout)]
+    def _links_from(self) -> dict[int, list[Link]]:
+        return {}
 
     def links(self, tokens: Any, start: int) -> list[Link]:
-        width, blocks, readout = self._parts
-        links: list[Link] = [(partial(embed, tokens, kept_sinusoids(tokens.shape[1], width, 0).numpy()), ())]
-        for number, (attention, norm, projections, output, feed_forward) in enumerate(blocks, start=1):
-            assert not attention.silenced, "Heads are silenced on torch's layers."
-            first = start if number == len(blocks) else 0
-            links += [residual(first, norm, attention_link(attention, first, projections), output), feed_forward]
-        return [*links, *readout]
+        if start not in self._links_from:
+            self._links_from.clear()
+            self._links_from[start] = _stack_links(self.stack, start) + layer_links(self.readout)
+        return [(partial(embed, tokens), ()), *self._links_from[start]]
 
 
-@lru_cache(maxsize=4)
-def kept_sinusoids(length: int, width: int, start: int) -> Tensor:
-    return sinusoids(length, width, torch.empty(0), start)
+class WholeMinGRU(WholeBackbone, MinGRUBackbone):
+    pass
 
 
-def linear_link(layer: Any) -> Link:
-    return linear, (layer.weight, layer.bias)
+class WholeEncoderDecoder(EncoderDecoder):
+    """In training. It writes its own answers layer by layer."""
+
+    @cached_property
+    def _parts(self) -> tuple[Source, list[Link], list[Link]]:
+        source = Source()
+        return (
+            source,
+            _stack_links(self.encoder, 0),
+            [*_stack_links(self.decoder, 0, source), linear_link(self.readout)],
+        )
+
+    def fused_loss(self, inputs: Any, start: int, answers: Any) -> Tensor | None:
+        if self.pad is not None or answers.dtype != "int64":
+            return None
+        source, encoder, decoder = self._parts
+        fed = np.concatenate([inputs[:, : start + 1], self.first_answer_id + answers[:, :-1].clip(min=0)], axis=1)
+        encode = partial(_encode, start, encoder, source), weights_of(encoder)
+        return chain(
+            self.embed.weight, (partial(embed, fed), ()), encode, *decoder, (partial(cross_entropy, answers), ())
+        )
 
 
-def feed_forward_links(block: nn.Sequential) -> list[Link]:
-    first, _, second = block
-    return [linear_link(first), (relu, ()), linear_link(second)]
+def _encode(start: int, encoder: list[Link], source: Source, x: Any, *weights: Any) -> tuple[Any, Back]:
+    """The question goes into `source`, and the rest goes on. On the way back, the decoder has filled the gradient."""
+    source.vectors, encoder_back = run(encoder, x[:, :start].copy(), *weights)
+
+    def back(d_rest: Any) -> tuple[Any, ...]:
+        d_source, source.gradient = source.gradient, 0
+        d_question, *d_weights = encoder_back(d_source)
+        return np.concatenate([d_question, d_rest], axis=1), *d_weights
+
+    return x[:, start:].copy(), back
 
 
-def projections_of(attention: Any) -> list[Tensor]:
-    return [weight for layer in (attention.query, attention.key, attention.value) for weight in linear_link(layer)[1]]
+def mixer_links(mixer: nn.Module, start: int) -> list[Link]:
+    links: Callable[[Any, int], list[Link]] = (
+        mingru_links if isinstance(mixer, MinGRU) else mamba_links if isinstance(mixer, Mamba) else attention_links
+    )
+    return links(mixer, start)
 
 
-def attention_link(attention: Any, start: int, projections: list[Tensor]) -> Link:
-    return partial(self_attention, attention.heads, attention.scale, attention.causal, start), projections
+def layer_links(layer: Any) -> list[Link]:
+    """Of a layer that works on each position by itself."""
+    if isinstance(layer, nn.Sequential):
+        return [link for part in layer for link in layer_links(part)]
+    if isinstance(layer, nn.LayerNorm):
+        return [(partial(layer_norm, layer.eps), (layer.weight, layer.bias))]
+    if isinstance(layer, nn.ReLU):
+        return [(relu, ())]
+    return [] if isinstance(layer, nn.Identity) else [linear_link(layer)]
 
 
-def _norm_link(norm: Any) -> Link:
-    return partial(layer_norm, norm.eps), (norm.weight, norm.bias)
+def _stack_links(stack: Any, start: int, source: Source | None = None) -> list[Link]:
+    """As `Stack.forward` and `Block.forward`."""
+    links: list[Link] = []
+    if stack.positions.kind == "learned":
+        links.append((add_learned, (stack.positions.table.weight,)))
+    elif stack.positions.kind == "sinusoidal":
+        links.append((add_sinusoids, ()))
+    for number, block in enumerate(stack.blocks, start=1):
+        first = start if number == len(stack.blocks) else 0
+        parts = [(first, block.around_attention, mixer_links(block.attention, first))]
+        if block.cross:
+            parts.append((0, block.around_cross, attention_links(block.cross, 0, source)))
+        if block.feed_forward:
+            parts.append((0, block.around_feed_forward, layer_links(block.feed_forward)))
+        for skipped, norm, part in parts:
+            normed = layer_links(norm.before) + part
+            links += [residual(skipped, *normed)] if block.design.residuals else normed
+            links += layer_links(norm.after)
+    return links + layer_links(stack.norm)

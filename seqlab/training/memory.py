@@ -33,7 +33,7 @@ def memory_needed(config: RunConfig, probes: bool = False) -> int:
     scored_at_once = min(max(TOKENS_AT_ONCE, positions), TEST_SIZE * positions)
     scoring = scored_at_once * (in_a_layer + logits)  # without gradients, a layer reuses the memory of the last
     tracing = 0
-    if probes and entry.family == "attention":
+    if probes and (entry.family == "attention" or entry.also_attends):
         tracing = 8 * 4 * shape.layers * values.get("heads", 1) * positions**2  # float64 matrices
 
     channels = shape.inputs if shape.real_valued else 0

@@ -10,6 +10,9 @@ from torch.nn import functional as F
 
 from seqlab import kernels
 from seqlab.config import build_model, refusal, sample
+from seqlab.models.longformer import WindowAttention
+from seqlab.models.reformer import HashedAttention
+from seqlab.models.transformer import Design
 from seqlab.training.scoring import answer_logits, training_loss
 
 TOLERANCE = 1e-4
@@ -111,17 +114,68 @@ def test_a_token_outside_the_table_is_refused(token):
 def test_fused_attention(asking, asked, d, scale, causal):
     from seqlab.kernels.attention import attend
     from seqlab.kernels.chain import chain
+    from seqlab.kernels.patterns import dense
 
     given = [torch.randn(2, count, 3, d).transpose(1, 2).requires_grad_() for count in (asking, asked, asked)]
     precise = [tensor.detach().double().requires_grad_() for tensor in given]
     mask = torch.ones(asking, asked, dtype=torch.bool).tril(asked - asking) if causal else None
     expected = with_gradients(F.scaled_dot_product_attention(*precise, mask, scale=scale), precise)
-    found = with_gradients(chain(given[0], (partial(attend, scale, causal), given[1:])), given)
+    operation = partial(attend, dense(causal, asking, asked), torch.zeros(3).numpy(), scale)
+    found = with_gradients(chain(given[0], (operation, given[1:])), given)
     assert_near(*([torch.cat([tensor.flatten() for tensor in side])] for side in (found, expected)))
 
 
+def assert_equals_its_equations(mixer, x, start):
+    """`trace` is the textbook way: the full matrix with its mask, or one step after another."""
+    precise, precise_x = copy.deepcopy(mixer).double(), x.double().requires_grad_()
+    assert kernels.speed_up(mixer) in ("Numba attention", "Numba scan")
+    expected = with_gradients(precise.trace(precise_x, "")[0][:, start:], [precise_x, *precise.parameters()])
+    found = with_gradients(mixer(x.requires_grad_(), start), [x, *mixer.parameters()])
+    whole = torch.cat([gradient.flatten() for gradient in expected[1:]]).norm()
+    for ours, theirs in zip(found, expected, strict=True):  # some gradients are zero but for rounding
+        assert (ours - theirs).norm() <= TOLERANCE * theirs.norm() + 1e-6 * whole
+    with torch.no_grad():
+        x[0, -1, 0] = torch.nan
+        output = mixer(x, start)
+    assert output[0, -1].isnan().any() and output[1:].isfinite().all()
+
+
+ATTENTIONS = {
+    "causal": lambda width, design: design.attention(width, causal=True),
+    "both ways": lambda width, design: design.attention(width, causal=False),
+    "narrow window": partial(WindowAttention, window=1, global_tokens=0),
+    "window": partial(WindowAttention, window=8, global_tokens=1),
+    "wide window": partial(WindowAttention, window=70, global_tokens=20),
+    "one bucket": partial(HashedAttention, buckets=1, chunk=200, rounds=1),
+    "hashed": partial(HashedAttention, buckets=2, chunk=16, rounds=2),
+    "many buckets": partial(HashedAttention, buckets=13, chunk=2, rounds=3),
+}
+
+
+@pytest.mark.parametrize("positions", ["none", "rotary", "alibi"])
+@pytest.mark.parametrize("kind", ATTENTIONS)
+def test_attention_with_each_pattern_and_position_code(kind, positions):
+    for length, start, heads, d in [(1, 0, 1, 2), (7, 6, 3, 3), (37, 0, 2, 17), (150, 11, 2, 8)]:
+        mixer = ATTENTIONS[kind](heads * d, Design(heads=heads, positions=positions))
+        assert_equals_its_equations(mixer, torch.randn(2, length, heads * d), start)
+
+
+@pytest.mark.parametrize("model", ["mingru", "mamba"])
 @pytest.mark.parametrize(
-    ("rows", "inputs", "outputs"), [(1, 1, 1), (7, 3, 17), (32, 32, 64), (300, 37, 5), (9, 150, 33)]
+    ("length", "start", "heads", "d", "state_size"),
+    [(1, 0, 1, 2, 1), (16, 15, 3, 1, 3), (33, 0, 2, 17, 16), (200, 9, 2, 8, 5)],
+)
+def test_the_scan(tiny, model, length, start, heads, d, state_size):
+    options = {"heads": heads, "state_size": state_size} if model == "mamba" else {}
+    mixer = build_model(tiny(model, width=heads * d, options=options)).mixers[0]
+    with torch.no_grad():
+        for parameter in mixer.parameters():  # so that no weight is one or zero
+            parameter += 0.1 * torch.randn_like(parameter)
+    assert_equals_its_equations(mixer, torch.randn(3, length, heads * d), start)
+
+
+@pytest.mark.parametrize(
+    ("rows", "inputs", "outputs"), [(1, 1, 1), (7, 3, 17), (32, 32, 64), (300, 37, 5), (9, 150, 33), (70, 300, 257)]
 )
 def test_linear(rows, inputs, outputs):
     from seqlab.kernels.chain import chain
@@ -153,12 +207,28 @@ def test_a_second_backward_pass_is_refused():
         torch.autograd.grad(layer(torch.randn(2, 3)).sum(), layer.weight, create_graph=True)
 
 
-@pytest.mark.parametrize("model", ["rnn", "lstm", "gru", "transformer", "encoder"])
-@pytest.mark.parametrize("task", ["reverse", "recall", "text"])
-def test_a_usual_model_is_one_chain_that_needs_no_autograd(tiny, model, task):
+SWITCHES = [
+    {"positions": "learned", "layer_norm": "post"},
+    {"positions": "rotary", "residuals": False},
+    {"positions": "alibi", "feed_forward": False, "scaling": False},
+    {"positions": "none", "layer_norm": "off"},
+]
+CHAINS = [
+    *(
+        (model, task, {})
+        for model in ("rnn", "lstm", "gru", "transformer", "encoder", "mingru", "mamba")
+        for task in ("reverse", "recall", "text")
+    ),
+    *((model, "reverse", {}) for model in ("longformer", "reformer", "hybrid", "encoder-decoder")),
+    *((model, "reverse", options) for model in ("transformer", "encoder-decoder") for options in SWITCHES),
+]
+
+
+@pytest.mark.parametrize(("model", "task", "options"), CHAINS)
+def test_a_usual_model_is_one_chain_that_needs_no_autograd(tiny, model, task, options):
     from seqlab.kernels.chain import gradients_of
 
-    config = tiny(model, task, width=12)
+    config = tiny(model, task, width=12, options=options, layers=2 if model == "encoder-decoder" else None)
     plain, batch = build_model(config), sample(config, size=5)
     fast = copy.deepcopy(plain)
     kernels.speed_up(fast)

@@ -45,7 +45,7 @@ def test_the_first_race_waits_for_the_compiler_and_reaches_the_usual_weights(tin
         with FileLock(folder / "lock"):
             workers.warm_up()
             first = workers.submit(advance, config, initial_state(config), 60)
-            assert workers.compiling == 5 / 6
+            assert workers.compiling == (len(loading.COMPILED_MODULES) - 1) / len(loading.COMPILED_MODULES)
         state, _ = first.result(timeout=200)
         assert workers.compiling is None
     assert (state.kernel, state.kernel_notice) == ("Numba time loop", "")
