@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from seqlab.figures.charts import Chart, Stroke
+from seqlab.figures.charts.export import standalone_svg
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,3 +22,7 @@ class Figure:
     def written(question: str, html: str, sentence: str) -> "Figure":
         """A table or a picture made of HTML, which has no rows."""
         return Figure(question, html, sentence=sentence)
+
+    def standalone(self, foot: str = "") -> str:
+        """Of a diagram: the text of an SVG file, with `foot` written under the picture."""
+        return standalone_svg(str(self.chart), self.question, foot)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -10,7 +9,6 @@ import streamlit as st
 
 from seqlab.figures.charts import CLICK, Chart, export, vega_lite
 from seqlab.figures.figure import Figure
-from seqlab.figures.how.diagram import standalone
 from seqlab.settings import InputError, Setting, Value
 from seqlab.ui import display, session
 from seqlab.ui.text import plain
@@ -122,7 +120,7 @@ def exported(figure: Figure, kind: str, when: str = "") -> bytes:
     picture = (
         export.standalone(spec, figure.rows, figure.height, figure.question, foot)
         if spec
-        else standalone(replace(figure, sentence=foot))
+        else figure.standalone(f"{figure.question} {foot}")
     )
     return export.render([picture], ["png" if kind == "png" else "svg"])[0][kind]
 

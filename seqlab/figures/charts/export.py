@@ -2,17 +2,20 @@
 
 import json
 import math
+import re
 import subprocess
 import sys
 import textwrap
 import threading
 from collections.abc import Sequence
 from functools import cache
+from html import escape
 from typing import Any, Literal
 
 import pandas as pd
 
-WIDTH = 720
+WIDTH, MARGIN = 720, 16
+FONTS = "'Source Sans 3', 'Source Sans Pro', 'Liberation Sans', Arial, sans-serif"
 RENDER_SECONDS = 60
 FORMULA_STARTS = ("=", "+", "-", "@")
 MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png", "csv": "text/csv"}
@@ -52,6 +55,22 @@ def standalone(spec: Spec, rows: pd.DataFrame, height: int, question: str = "", 
             if channel.get("field") == "series" and channel.get("legend", {}) is None:
                 channel["legend"] = legend | {"symbolOpacity": 1, "labelLimit": 400, "columns": 4, "offset": 22}
     return whole
+
+
+def standalone_svg(svg: str, title: str, foot: str) -> str:
+    """A diagram in dark ink on white, with `foot` written under it."""
+    width, height = map(int, re.findall(r'viewBox="0 0 (\d+) (\d+)"', svg)[0])
+    lines = [
+        f'<text y="{height + 26 * row}" font-size="20" fill="currentColor">{escape(line)}</text>'
+        for row, line in enumerate(textwrap.wrap(foot, 140), 1)
+    ]
+    picture = svg.replace("<svg", f'<svg width="{width}" height="{height}" overflow="visible"', 1)
+    size = f'width="{width + 2 * MARGIN}" height="{height + 2 * MARGIN + 26 * len(lines)}"'
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" {size} color="#1c1e26" font-family="{FONTS}">'
+        f'<title>{escape(title)}</title><rect {size} fill="white"/>'
+        f'<g transform="translate({MARGIN} {MARGIN})">{picture}{"".join(lines)}</g></svg>'
+    )
 
 
 def columns(rows: pd.DataFrame) -> dict[str, list[Any]]:

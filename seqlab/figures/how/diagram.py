@@ -1,6 +1,5 @@
-"""A diagram as a figure and as a file, and the example that it shows."""
+"""A diagram as a figure, and the example that it shows."""
 
-import textwrap
 from dataclasses import dataclass
 from html import escape
 
@@ -14,35 +13,11 @@ from seqlab.runs.run import Run
 from seqlab.tasks import TASKS, Array, Batch, answer_names, input_names
 from seqlab.training.examples import held_out, typed_example
 
-MARGIN, FOOT_SIZE = 16, 20
-
 
 def diagram(question: str, introduction: str, shapes: list[str], rows: pd.DataFrame, sentence: str) -> Figure:
     """Its SVG takes the font and the text colour of the page."""
     frame = {"viewBox": f"0 0 {svg.WIDTH} {svg.HEIGHT}", "role": "img", "aria_label": escape(sentence)}
     return Figure(question, svg.element("svg", "".join(shapes), **frame), rows, sentence, introduction=introduction)
-
-
-def standalone(figure: Figure) -> str:
-    """A diagram for a file: dark ink on white, with its question and its sentence written under it."""
-    lines = [figure.question, *textwrap.wrap(figure.sentence, 140)]
-    width, height = svg.WIDTH + 2 * MARGIN, svg.HEIGHT + 2 * MARGIN + 26 * len(lines)
-    paper = svg.element("rect", x=-MARGIN, y=-MARGIN, width=width, height=height, fill="white")
-    picture = str(figure.chart).replace("<svg", f'<svg width="{svg.WIDTH}" height="{svg.HEIGHT}" overflow="visible"', 1)
-    words = [
-        svg.text(0, svg.HEIGHT + 20 + 26 * row, line, FOOT_SIZE, "start", bold=not row)
-        for row, line in enumerate(lines)
-    ]
-    return svg.element(
-        "svg",
-        "".join([svg.element("title", escape(figure.question)), paper, picture, *words]),
-        xmlns="http://www.w3.org/2000/svg",
-        viewBox=f"{-MARGIN} {-MARGIN} {width} {height}",
-        width=width,
-        height=height,
-        color="#1c1e26",
-        font_family="'Source Sans 3', 'Source Sans Pro', 'Liberation Sans', Arial, sans-serif",
-    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """Every diagram at once, for pictures outside the app.
 
 for name, diagram in gallery(train_models(Lab())).items():
-    Path(f"{name}.svg").write_text(standalone(diagram), encoding="utf-8")
+    Path(f"{name}.svg").write_text(diagram.standalone(), encoding="utf-8")
 """
 
 from collections.abc import Mapping
