@@ -8,16 +8,14 @@ a model can still count to the first needed letter; if it varies, it cannot.
 """
 
 import argparse
-from dataclasses import replace
 from statistics import median
 
 import numpy as np
+import torch
 
-import seqlab
+from seqlab.config import RunConfig, build_model, values_of
 from seqlab.tasks import TASKS, Batch
-from seqlab.training import model_with
-from seqlab.training.loop import train_to_end
-from seqlab.training.scoring import score
+from seqlab.training.scoring import score, training_loss
 
 LENGTH, SYMBOLS, TESTED = 12, 8, 1024
 IN_FRONT = {"none": [0], "always 4": [4], "0 to 8": list(range(9))}
@@ -30,20 +28,24 @@ def reversal(rng: np.random.Generator, size: int, in_front: int) -> Batch:
 
 
 def accuracy_by_distance(model: str, seed: int, name: str) -> list[float]:
-    def generate(rng: np.random.Generator, size: int, length: int, symbols: int) -> Batch:
-        return reversal(rng, size, int(rng.choice(IN_FRONT[name])))
-
-    TASKS[name] = replace(TASKS["reverse"], generate=generate, pose=None)
-    config = seqlab.RunConfig(name, model, LENGTH, seed)
-    state, _ = train_to_end(config, lambda state, log: None)
+    config, rng = RunConfig("reverse", model, LENGTH, seed), np.random.default_rng(seed)
+    network = build_model(config)
+    optimiser = torch.optim.AdamW(network.parameters(), values_of(config)["lr"], weight_decay=0)
+    for _ in range(config.steps):
+        batch = reversal(rng, config.batch_size, int(rng.choice(IN_FRONT[name])))
+        optimiser.zero_grad()
+        training_loss(network, batch, torch.device("cpu")).backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+        optimiser.step()
     examples = reversal(np.random.default_rng(10_000 + seed), TESTED, int(median(IN_FRONT[name])))
-    return [accuracy for _, accuracy in sorted(score(model_with(config, state.weights), examples)[1].items())]
+    return [accuracy for _, accuracy in sorted(score(network, examples)[1].items())]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--seeds", type=int, default=4)
     seeds = range(parser.parse_args().seeds)
+    torch.set_num_threads(1)
     print("| Model | Letters in front | Worst | Farthest | Climb in points, by seed |", "| --- " * 5 + "|", sep="\n")
     for model in ("lstm", "gru"):
         for name in IN_FRONT:

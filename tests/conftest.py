@@ -33,6 +33,18 @@ def run_cache(tmp_path, monkeypatch):
         shared_server()._views.popitem()[1].close()
 
 
+@pytest.fixture(autouse=True)
+def _pages_train_only_when_asked(request, monkeypatch):
+    """The pages that look inside a race would each train a whole one."""
+    if "pages_train_by_themselves" not in request.fixturenames:
+        monkeypatch.setattr("seqlab.ui.inside._train_if_untouched", lambda race: None)
+
+
+@pytest.fixture
+def pages_train_by_themselves():
+    """As they do for a user."""
+
+
 @pytest.fixture
 def course_folder(tmp_path, monkeypatch):
     """An empty course, for one test."""

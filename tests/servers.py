@@ -26,8 +26,13 @@ class RecordingWorkers(Workers):
 
     def submit(self, function, *args):
         self.calls.append(args)
-        steppers = {advance: self._one_step, advance_in_stages: lambda *args: [self._one_step(*args)]}
+        steppers = {advance: self._one_step, advance_in_stages: self._one_stage}
         return super().submit(steppers.get(function, function), *args)
+
+    def _one_stage(self, config, state, budget, until):
+        stages = advance_in_stages(config, state, 0.0, until)
+        self.steps += stages[-1][0].step - state.step
+        return stages
 
     def _one_step(self, config, state, budget, until):
         later, log = advance(config, state, 0.0, until)

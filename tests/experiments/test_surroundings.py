@@ -5,7 +5,8 @@ import pytest
 import seqlab
 from seqlab.experiments.race import Race
 from seqlab.experiments.saving import open_into, save_race
-from seqlab.experiments.surroundings import shorter_lengths
+from seqlab.experiments.surroundings import neighbours
+from seqlab.experiments.results import Results
 from seqlab.runs.setups import Setup
 from tests.servers import race_of, small
 from tests.waiting import settle
@@ -14,11 +15,17 @@ EASY = {"task": "recall", "models": "gru", "length": "2", "width": "16", "device
 
 
 @pytest.mark.parametrize(
-    ("task", "length", "shorter"),
-    [("recall", 256, [16, 32, 64, 128]), ("copy", 24, [3, 6, 12]), ("copy", 200, [12, 24, 48, 96]), ("copy", 3, [])],
+    ("task", "length", "others"),
+    [
+        ("reverse", 12, [2, 4, 8, 16, 24]),
+        ("recall", 256, [8, 16, 32, 64, 128, 384]),
+        ("copy", 200, [6, 12, 24, 48, 96, 256]),
+        ("copy", 1, [2, 3]),
+        ("recall", 4096, [16, 32, 64, 128, 256]),
+    ],
 )
-def test_shorter_lengths_halve_along_the_sliders_stops(task, length, shorter):
-    assert shorter_lengths(seqlab.RunConfig(task, length=length)) == shorter
+def test_the_curve_has_stops_of_the_slider_on_both_sides(task, length, others):
+    assert sorted(neighbours(seqlab.RunConfig(task, length=length))) == others
 
 
 def test_a_model_that_stays_solved_rests_unless_the_steps_are_set(counting):
@@ -34,9 +41,9 @@ def test_a_model_that_stays_solved_rests_unless_the_steps_are_set(counting):
     assert opened.finished and settle(opened)[0].state.step == rested.state.step
 
 
-def test_the_race_trains_first_then_its_seeds_then_shorter_lengths(counting):
+def test_the_race_trains_first_then_its_seeds_then_other_lengths(counting):
     race = race_of(counting, length=8, steps=3)
-    race.surround(seeds=2, shorter_lengths=True)
+    race.surround(seeds=2, other_lengths=True)
     settle(race)
     assert not race.around.holds and not race.started
     counting.scheduler.cpu.calls.clear()
@@ -44,26 +51,26 @@ def test_the_race_trains_first_then_its_seeds_then_shorter_lengths(counting):
         race.train()
     settle(race)
     order = dict.fromkeys((config.length, config.seed) for config, *_ in counting.scheduler.cpu.calls)
-    assert list(order) == [(8, 0), (8, 1), (2, 0), (4, 0), (2, 1), (4, 1)]
-    assert len(race.results.cells) == 2 and len(race.by_length.scores) == 6 and race.finished
+    assert list(order) == [(8, 0), (8, 1), *((length, seed) for length in (6, 12, 3, 16) for seed in (0, 1))]
+    assert len(race.results.cells) == 2 and len(race.by_length.scores) == 10 and race.finished
 
 
 def test_each_length_tried_adds_its_point_until_another_setting_changes(counting):
     race = race_of(counting, length=4, steps=3)
-    race.surround(shorter_lengths=True)
+    race.surround(other_lengths=True)
     race.train()
     for length in (7, 5):
         settle(race)
         race.change(small(length=length, steps=3))
     settle(race)
-    assert race.by_length.grid.lengths == (2, 3, 4, 5, 7) and counting.scheduler.cpu.steps == 5 * 3
+    assert race.by_length.grid.lengths == (2, 3, 4, 5, 6, 7, 8, 12) and counting.scheduler.cpu.steps == 8 * 3
     race.change(small(length=5, steps=3, seed=1))
-    assert race.by_length.grid.lengths == (2, 5)
+    assert race.by_length.grid.lengths == (2, 4, 5, 6, 8)
 
 
 def test_pause_holds_the_surroundings_too(counting):
     race = race_of(counting, length=4, steps=3)
-    race.surround(seeds=3, shorter_lengths=True)
+    race.surround(seeds=3, other_lengths=True)
     with counting.scheduler._lock:
         race.train()
         race.pause()
@@ -71,7 +78,7 @@ def test_pause_holds_the_surroundings_too(counting):
     assert counting.scheduler.cpu.steps == 0 and not race.finished
     race.train()
     settle(race)
-    assert counting.scheduler.cpu.steps == 6 * 3
+    assert counting.scheduler.cpu.steps == 12 * 3
 
 
 def test_a_race_that_had_hardly_begun_never_replaces_a_finished_one(counting):
@@ -84,3 +91,67 @@ def test_a_race_that_had_hardly_begun_never_replaces_a_finished_one(counting):
     assert settle(race)[0].state.step == 10
     race.change(small(steps=40, length=5))
     assert race.previous.config.length == 3
+
+
+def lengths_on_the_curve(race):
+    return {cell.length: run.state.step for cell, run in race.by_length.cells.items()}
+
+
+def test_a_length_that_is_left_half_way_is_finished_in_the_background(counting):
+    race = race_of(counting, length=5, steps=12)
+    race.surround(other_lengths=True)
+    race.step()
+    settle(race)
+    race.started = True
+    race.change(small(length=2, steps=12))
+    settle(race)
+    assert lengths_on_the_curve(race)[5] == 12
+
+
+def test_training_longer_keeps_the_curve_until_all_of_it_has_trained_on(counting):
+    race = race_of(counting, length=3, steps=3)
+    race.surround(other_lengths=True)
+    race.train()
+    settle(race)
+    before = lengths_on_the_curve(race)
+    with counting.scheduler._lock:
+        race.change(small(length=3, steps=6))
+        assert lengths_on_the_curve(race) == before == dict.fromkeys((2, 3, 4, 6), 3)
+    settle(race)
+    assert lengths_on_the_curve(race) == dict.fromkeys(before, 6) and counting.scheduler.cpu.steps == 4 * 6
+
+
+def test_the_plain_rnn_gets_three_seeds_on_recall_and_the_race_does_not_wait_for_them(counting):
+    race = race_of(counting, setup=Setup.from_query(EASY | {"models": "rnn,gru", "steps": "2"})[0])
+    race.surround(other_lengths=True)
+    race.train()
+    assert len(race.contest) == 2
+    settle(race)
+    seeds = {(str(cell.entrant), cell.seed) for cell in race.by_length.cells if cell.length == 2}
+    assert seeds == {("rnn", 0), ("rnn", 1), ("rnn", 2), ("gru", 0)} and len(race.results.cells) == 2
+
+
+def test_a_curve_that_rises_with_the_length_gets_more_seeds(counting, monkeypatch):
+    race = race_of(counting, length=3, steps=2)
+    race.surround(other_lengths=True)
+    race.train()
+    settle(race)
+    for scores, seeds in (({2: 0.9, 3: 0.5, 4: 0.55}, {0}), ({2: 0.9, 3: 0.5, 4: 0.8}, {0, 1, 2})):
+        monkeypatch.setattr(Results, "medians", lambda self, entrant, scores=scores: scores)
+        race.settle_doubts(race.by_length)
+        settle(race)
+        assert {cell.seed for cell in race.by_length.cells} == seeds
+
+
+def test_other_lengths_wait_for_everyone_elses_race(counting):
+    first, second = (race_of(counting, length=3, steps=3, seed=seed) for seed in (1, 2))
+    first.surround(other_lengths=True)
+    settle(first), settle(second)
+    counting.scheduler.cpu.calls.clear()
+    with counting.scheduler._lock:
+        first.train()
+        second.change(small(length=3, steps=30, seed=2))
+        second.train()
+    settle(first)
+    lengths = [config.length for config, *_ in counting.scheduler.cpu.calls]
+    assert lengths[:33] == [3] * 33 and 3 not in lengths[33:]

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from seqlab.figures.race.surprises import surprises
 
 from seqlab.experiments.results import Results
 from seqlab.figures.charts import strokes
 from seqlab.figures.race import distance
+from seqlab.figures.race.notes import surprises
 from seqlab.figures.race.scoreboard import answers, scoreboard
 from seqlab.figures.race.speed import training_speed
 from seqlab.runs.grid import Grid
@@ -73,13 +73,35 @@ def test_far_answers_are_set_against_near_ones():
     assert said(distance.answer_by_answer(as_results(scored("gru", 0.1, 0.95)), None)).startswith("No. The GRU stays")
 
 
-def test_a_model_that_dips_in_the_middle_is_said_to_recover():
-    ((entrant, run),) = scored("rnn", 0.1, 0.6).items()
-    dipping = replace(run.log.evaluations[-1], by_distance={2: 1.0, 12: 0.4, 24: 0.8})
-    runs = {entrant: replace(run, log=Log(evaluations=[dipping]))}
-    assert said(distance.answer_by_answer(as_results(runs), None)) == (
-        "So far, yes. At worst, the RNN falls to 40%. The RNN recovers only at the far end."
+def dipping(model, by_distance):
+    ((entrant, run),) = scored(model, 0.1, 0.6).items()
+    return {entrant: replace(run, log=Log(evaluations=[replace(run.log.evaluations[-1], by_distance=by_distance)]))}
+
+
+def test_a_climb_at_the_far_end_is_explained_only_where_it_was_tested_and_only_at_the_end(monkeypatch):
+    def sentence(model):
+        return said(distance.answer_by_answer(as_results(dipping(model, {2: 1.0, 12: 0.4, 24: 0.8})), None))
+
+    assert sentence("lstm") == "So far, yes. At worst, the LSTM falls to 40%."
+    monkeypatch.setattr(Run, "finished", True)
+    assert sentence("lstm").endswith(f"The LSTM climbs again at the far end: {distance.WHY_IT_CLIMBS}.")
+    assert sentence("transformer").endswith("The Transformer climbs again at the far end.")
+
+
+def test_a_model_that_does_best_at_the_far_end_is_not_hurt_by_distance():
+    assert not distance.hurt_by_distance(as_results(dipping("gru", {2: 0.5, 12: 0.3, 24: 0.9})))
+
+
+def test_a_transformer_without_positions_fails_for_that_reason_and_not_by_distance():
+    entrants = Entrant("transformer"), Entrant.parse("transformer:positions=none")
+    results = finished(Grid(Setup("reverse", entrants), (4, 12)), lambda model, length, seed: 1)
+    (lost,) = finished(Grid(Setup("reverse", entrants[1:])), lambda model, length, seed: 0.4).cells.items()
+    results = replace(results, cells={**results.cells, lost[0]: lost[1]})
+    assert said(distance.trained_at_each(distance.Curve(results))) == (
+        "Not so far. The Transformer stays above 90% up to length 12."
     )
+    assert not distance.hurt_by_distance(results)
+    assert any("(no positions) fails for a reason other than distance" in note for note in surprises(results))
 
 
 def finished(grid, score):
@@ -117,13 +139,16 @@ RECALL = Setup("recall", tuple(map(Entrant, ("rnn", "lstm", "transformer"))))
 )
 def test_distance_hurts_only_those_that_solve_a_shorter_one(reaches, sentence):
     results = finished(Grid(RECALL, (8, 16, 32)), lambda model, length, seed: 1 if length <= reaches[model] else 0.2)
-    assert said(distance.trained_at_each(results)) == sentence
+    assert said(distance.trained_at_each(distance.Curve(results))) == sentence
 
 
 def test_a_run_that_is_still_training_is_a_ring_and_no_failure():
-    figure = distance.trained_at_each(finished(Grid(RECALL, (8, 16)), lambda model, length, seed: length == 8))
-    assert set(figure.rows.query("role == 'line'")["x"]) == {8} and "fall" not in figure.sentence
+    curve = distance.Curve(finished(Grid(RECALL, (4, 8)), lambda model, length, seed: 1), complete=False)
+    race = finished(Grid(RECALL.with_value("length", 16)), lambda model, length, seed: None)
+    figure = distance.trained_at_each(curve, race)
+    assert set(figure.rows.query("role == 'line'")["x"]) == {4, 8} and "fall" not in figure.sentence
     assert figure.rows.query("hollow == True")["x"].tolist() == [16] * 3
+    assert figure.rows.query("role == 'mark'")["x"].tolist() == [16]
 
 
 def test_seeds_become_a_median_with_a_band_and_a_wide_one_gets_a_note():
@@ -132,6 +157,7 @@ def test_seeds_become_a_median_with_a_band_and_a_wide_one_gets_a_note():
     )
     rows = training_speed(results, None, False, False).rows.query("role == 'line' and series == 'RNN' and x == 10")
     assert rows[["y", "low", "high"]].to_numpy().tolist() == [[0.9, 0.2, 1]]
+    assert training_speed(results, None, False, False).sentence.endswith("(Median of 3 seeds.)")
     assert "The result of the RNN depends on the seed: it ends between 20% and 100%." in surprises(results)
 
 
@@ -142,15 +168,14 @@ def test_a_plain_rnn_that_beats_the_gates_gets_a_note(rnn, noted):
     assert [note.startswith("The RNN beats the LSTM here") for note in notes] == [True] * noted
 
 
-@pytest.mark.parametrize(("task", "trained_at"), [("recall", 8), ("copy", 9), ("reverse", 16)])
-def test_the_trained_distance_is_marked_among_retests(task, trained_at):
-    setup, _ = Setup.from_query({"task": task, "models": "gru", "length": "8", "device": "cpu"})
+@pytest.mark.parametrize("task", ["recall", "copy", "reverse"])
+def test_the_trained_length_is_marked_among_retests(task):
+    setup, _ = Setup.from_query({"task": task, "models": "gru", "length": "8", "steps": "1", "device": "cpu"})
     config = setup.config(setup.entrants[0])
-    runs = {setup.entrants[0]: Run(config, *advance(config, initial_state(config), 1, until=0))}
+    runs = {setup.entrants[0]: Run(config, *advance(config, initial_state(config), 1))}
     figure = distance.retested(as_results(runs, setup))
-    distances = figure.rows.loc[figure.rows["role"] == "line", "x"]
-    assert figure.rows.loc[figure.rows["role"] == "mark", "x"].tolist() == [trained_at]
-    assert distances.min() < trained_at < distances.max() and "has not learned" in figure.sentence
+    lengths, shade = figure.rows.query("role == 'line'")["x"], figure.rows.query("role == 'shade'").iloc[0]
+    assert lengths.min() < shade["x"] < 8 < shade["x2"] < lengths.max() and "has not learned" in figure.sentence
 
 
 def test_distance_gets_a_plain_yes_once_the_race_is_over(monkeypatch):
@@ -187,7 +212,11 @@ def test_an_example_that_is_unlike_the_models_score_says_so(monkeypatch, exact_m
     given = example.targets.copy()
     given[0, given.shape[1] - slips :] ^= 1
     monkeypatch.setattr("seqlab.figures.race.scoreboard.predict", lambda model, example: given)
-    run = replace(Run.untrained(config), log=Log(evaluations=[Evaluation(0, 0, {"exact_match": exact_match}, {})]))
+    untrained = replace(
+        Run.untrained(config), log=Log(evaluations=[Evaluation(0, 0, {"exact_match": exact_match}, {})])
+    )
+    assert "wrong" not in answers(as_results({Entrant("rnn"): untrained}), example)
+    run = replace(untrained, state=replace(untrained.state, step=10))
     assert f">{verdict}<" in answers(as_results({Entrant("rnn"): run}), example)
 
 

@@ -36,7 +36,7 @@ def _no_gradients():
 
 
 def texts(diagram):
-    found = ElementTree.fromstring(diagram.svg).iter("text")
+    found = ElementTree.fromstring(diagram.chart).iter("text")
     return ["".join(text.itertext()).replace("\u200b", "") for text in found]
 
 
@@ -110,7 +110,7 @@ def test_the_gates_lead_to_the_states_of_torchs_layer(models, cell):
         names = ["update gate", "reset gate"]
     assert_allclose(hidden, truth, atol=1e-5)
     assert drawn(diagram, [truth[position]])
-    doors = [float(shut) for shut in re.findall(r"scale\(1 ([\d.]+)\)", diagram.svg)]
+    doors = [float(shut) for shut in re.findall(r"scale\(1 ([\d.]+)\)", diagram.chart)]
     assert_allclose(doors[: len(names)], [1 - rows[name][position] for name in names], atol=2e-3)
 
 
@@ -177,7 +177,7 @@ def test_a_pencil_gives_the_drawn_numbers_from_the_drawn_vectors(models):
 def test_a_token_stays_text_and_a_long_one_gets_smaller_type(models):
     example = example_of(models[how.RECURRENT][0])
     diagram = loop(replace(example, tokens=["<b>&", "cabinets", *example.tokens[2:]]), 0)
-    sizes = {text.text: float(text.get("font-size")) for text in ElementTree.fromstring(diagram.svg).iter("text")}
+    sizes = {text.text: float(text.get("font-size")) for text in ElementTree.fromstring(diagram.chart).iter("text")}
     assert 16 < sizes["cabinets"] < sizes["<b>&"]
 
 

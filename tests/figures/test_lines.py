@@ -17,7 +17,7 @@ HEIGHT = 200
 
 
 def drawn(chart, rows, kind, width=240, large=False):
-    spec = export.standalone(vega_lite(chart, large), pd.DataFrame(rows), HEIGHT, width=width)
+    spec = export.standalone(vega_lite(chart, large), pd.DataFrame(rows), HEIGHT) | {"width": width}
     marks = vl_convert.vegalite_to_scenegraph(spec)["scenegraph"]["items"][0]["items"]
     return [item for mark in marks if (mark["role"], mark["marktype"]) == ("mark", kind) for item in mark["items"]]
 
@@ -29,10 +29,11 @@ def box(text):
     return left, left + wide, text["y"], text["y"] + text["fontSize"] * len(text["text"])
 
 
-@pytest.mark.parametrize(("width", "large"), [(240, False), (300, True), (700, False)])
+@pytest.mark.parametrize(("width", "large"), [(330, False), (400, True), (700, False)])
 @pytest.mark.parametrize(("end", "score"), [(100, 1), (100, 0), (100, 0.5), (0, 0.125), (60, 0.125)])
 def test_names_stay_whole_and_apart_when_all_lines_end_together(width, large, end, score):
     rows = [{"role": "line", "series": name, "x": x, "y": score} for name in NAMES for x in (0, end)]
+    ends = [{"role": "dot", "series": "RNN", "x": 100, "y": 0}]
     rows.append({"role": "level", "series": "chance", "y": score})
     texts = [
         text for text in drawn(Lines(STEPS, ACCURACY, STROKES), rows, "text", width, large) if not text.get("stroke")
@@ -40,9 +41,37 @@ def test_names_stay_whole_and_apart_when_all_lines_end_together(width, large, en
     colours = {" ".join(text["text"]): text["fill"] for text in texts}
     assert colours.pop("chance") and colours == {stroke.label: stroke.colour for stroke in STROKES}
     boxes = [box(text) for text in texts]
-    assert all(left >= 0 and right <= width and top >= -10 and bottom <= HEIGHT for left, right, top, bottom in boxes)
+    plot_end = max(dot["x"] for dot in drawn(Lines(STEPS, ACCURACY, STROKES), ends, "symbol", width, large))
+    assert all(left > plot_end and right <= width + 1 for left, right, _, _ in boxes)
+    assert all(top >= -10 and bottom <= HEIGHT + 36 for _, _, top, bottom in boxes)
     for one, other in combinations(boxes, 2):
         assert one[1] <= other[0] or other[1] <= one[0] or one[3] <= other[2] or other[3] <= one[2]
+
+
+def test_names_keep_the_order_of_their_lines_and_a_leader_joins_each_to_its_own():
+    ends = {"RNN": (100, 0.5), "GRU": (100, 0.52), "Transformer": (20, 0.99)}
+    rows = [{"role": "line", "series": name, "x": x, "y": y} for name, (x, y) in ends.items()]
+    chart = Lines(STEPS, ACCURACY, STROKES[:3], layers=())
+    names = {text["fill"]: text for text in drawn(chart, rows, "text")}
+    assert [text["text"] for text in sorted(names.values(), key=lambda text: text["y"])] == [
+        ["Transformer"],
+        ["GRU"],
+        ["RNN"],
+    ]
+    dots = {dot["stroke"]: dot for dot in drawn(chart, rows, "symbol")}
+    leaders = drawn(chart, rows, "rule")
+    assert len(leaders) == 3
+    for leader in leaders:
+        dot, name = dots[leader["stroke"]], names[leader["stroke"]]
+        assert (leader["x"] - 3, leader["y"]) == pytest.approx((dot["x"], dot["y"]))
+        assert name["y"] < leader["y2"] < name["y"] + 1.1 * name["fontSize"]
+
+
+def test_charts_that_differ_only_in_their_x_axis_share_one_description():
+    short, long = (Lines(Axis("Steps", domain=(0, end)), ACCURACY, STROKES[:1], layers=()) for end in (10, 40))
+    assert short.skeleton() == long.skeleton()
+    row = [{"role": "dot", "series": "RNN", "x": 10, "y": 1}]
+    assert [drawn(chart, row, "symbol")[0]["x"] for chart in (short, long)] == [240, 60]
 
 
 def test_a_value_beyond_the_axis_lies_on_the_edge_and_is_marked():

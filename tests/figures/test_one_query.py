@@ -25,7 +25,7 @@ def last_head(config):
 def test_the_printed_units_add_up_to_the_tables_dot_product(model, positions):
     reading, head = last_head(RunConfig("reverse", model, 4, width=32, options={"positions": positions}))
     panel = dot_product(reading, head, query=7, key=2)
-    columns = [re.findall("<span>(.*?)</span>", unit) for unit in re.findall('class="unit">(.*?)</div>', panel.html)]
+    columns = [re.findall("<span>(.*?)</span>", unit) for unit in re.findall('class="unit">(.*?)</div>', panel.chart)]
     units, q, k, products = np.array([[float(cell.replace("−", "-")) for cell in unit] for unit in columns]).T
     dot = follow_query(head.layer, head.index, 7).set_index("key")["dot"][2]
     assert units.tolist() == list(range(16))

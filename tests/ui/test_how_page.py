@@ -9,11 +9,12 @@ from seqlab.figures.how.parts import PARTS
 from seqlab.folders import find_app
 from seqlab.runs.server import shared_server
 from seqlab.ui.how.frame import STILL_TRAINING
+from tests.films import ask, film_words, reel
 from tests.waiting import wait_until
 
 
 def words(app):
-    return " ".join(text.value for text in app.markdown).replace("\\", "")
+    return " ".join(text.value for text in app.markdown).replace("\\", "") + film_words(app)
 
 
 def open_page(**query):
@@ -33,13 +34,8 @@ def press(app, label):
 @pytest.mark.parametrize("view", ["read", "rnn", "gates", "both-ways", "by-hand"])
 def test_each_frame_is_another_picture(view):
     app = open_page(view=view)
-    while "Next" in [button.label for button in app.button]:
-        press(app, "Next")
-    frames = [press(app, "Start again")]
-    while "Next" in [button.label for button in app.button]:
-        frames.append(press(app, "Next"))
+    frames = [words(ask(app, label=label)) for label in reel(app)["labels"]]
     assert len(set(frames)) == len(frames) >= 5
-    assert press(app, "Back") == frames[-2]
 
 
 def test_the_slider_grows_both_models_and_the_path():
@@ -62,14 +58,6 @@ def test_every_part_of_every_form():
             app.session_state["how-form"], app.session_state["how-part"] = form.capitalize(), part.label
             assert not app.run().exception and "Shape: " in words(app)
             assert ("Cross-attention" in words(app)) == (form == "both")
-
-
-def test_leaving_a_view_stops_its_play():
-    app = open_page(view="rnn")
-    press(app, "Play")
-    assert "how-playing" in app.session_state
-    app.session_state["how-view"] = "LSTM and GRU"
-    assert "how-playing" not in app.run().session_state
 
 
 def test_the_deeper_page_opens_on_the_same_trained_runs():

@@ -18,6 +18,7 @@ from seqlab.runs.run import Run
 from seqlab.runs.setups import Entrant, Setup
 from seqlab.training import advance, initial_state
 from seqlab.ui import links
+from tests.films import film_words
 
 
 def race_of(*configs):
@@ -41,7 +42,7 @@ def visit(monkeypatch):
 
         monkeypatch.setattr("seqlab.ui.shell.start_page", start_page)
         monkeypatch.setattr("seqlab.ui.inside.live", lambda race, draw: draw())
-        monkeypatch.setattr("seqlab.ui.inside.progress_text", lambda race, brief: "Finished")
+        monkeypatch.setattr("seqlab.ui.inside.progress_text", lambda race: "Finished")
         app = AppTest.from_file(find_app().parent / "pages" / f"{page}.py", default_timeout=60)
         for key, value in state.items():
             app.session_state[key] = value
@@ -53,7 +54,7 @@ def visit(monkeypatch):
 
 def words(app):
     texts = [text.value for text in [*app.markdown, *app.caption, *app.info]]
-    return " ".join([*texts, *(html.proto.body for html in app.get("html"))]).replace("\\", "")
+    return " ".join([film_words(app), *texts, *(html.proto.body for html in app.get("html"))]).replace("\\", "")
 
 
 @pytest.mark.parametrize(
@@ -68,7 +69,7 @@ def words(app):
         ("attention", "Mask", "sees 5 of 5 keys"),
         ("attention", "Positions", "Neighbours have a mean cosine"),
         ("attention", "Switch off", r"Accuracy is [\d.]+% with all heads on"),
-        ("gradients", "By distance", "Over 4 positions the"),
+        ("gradients", "By distance", "[Oo]ver 4 positions"),
         ("gradients", "Over training", "At step 12 the answer responds most"),
         ("gradients", "Vanish or explode", "Over 64 positions: RNN vanishes .*; LSTM lasts .*; GRU lasts"),
         ("gradients", "Layers and clipping", "of 12 steps"),
@@ -89,18 +90,17 @@ def test_an_earlier_step_is_named(visit, tiny, page):
 
 
 @pytest.mark.parametrize(
-    ("state", "step", "measured"),
+    ("state", "titles", "step"),
     [
-        ({}, 0, "no model prefers any input"),
-        ({"gradients-when": "Now, at the needed input"}, 30, "at the input that each answer needs"),
-        ({"training-time": 0}, 0, "no model prefers any input"),
-        ({"training-time": 20, "gradients-detailed": True}, 20, "Which hidden states does the answer respond to"),
+        ({}, ["Before training", "Now"], 30),
+        ({"training-time": 0}, ["Before training"], 0),
+        ({"training-time": 20, "gradients-detailed": True}, ["Before training", "At step 20"], 20),
     ],
 )
-def test_the_signal_opens_on_the_start_and_follows_the_switch_or_the_time(visit, tiny, state, step, measured):
+def test_the_gradient_at_the_training_time_stands_beside_that_at_the_start(visit, tiny, state, titles, step):
     shown = words(visit("gradients", race_of(tiny("gru", "copy", steps=30)), **state))
+    assert re.findall(r"##### ([\w ]+): do gradients", shown) == titles
     assert re.search(rf"<b>GRU</b> <span[^>]*>step {step}<", shown)
-    assert measured in shown
 
 
 def test_models_that_are_compared_each_name_their_step(visit, tiny):

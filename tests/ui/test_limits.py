@@ -80,7 +80,9 @@ def test_a_run_file_is_no_way_round(visitor, make, words):
 
 
 def test_advanced_states_the_limits(visitor):
-    assert ("length 256, size 100,000, batch size 128" in said(open_page("Race", "").caption)) == visitor.student
+    assert (
+        "length 256, size 100,000, batch size 128" in said(open_page("Race", "", more=True).caption)
+    ) == visitor.student
 
 
 @pytest.mark.parametrize(("view", "last", "for_students"), [("retrain", "1024", "256"), ("retest", "128", "20")])

@@ -15,6 +15,7 @@ from seqlab.runs.setups import shared_settings
 from seqlab.tasks import TASKS
 from seqlab.ui import display, links
 from seqlab.ui.menu import PAGES
+from tests.waiting import wait_until
 
 RACE = {"task": "reverse", "models": "gru,lstm,transformer,transformer:heads=4", "length": "3", "width": "8"}
 
@@ -41,12 +42,12 @@ def _every_control_is_imported():
 @pytest.mark.usefixtures("_every_control_is_imported")
 def test_the_names_are_pinned():
     pinned = {
-        "Race": "measure against distance tested gradient panel seeds question model head example typed",
+        "Race": "measure against distance tested gradient panel seeds question model head example typed pace",
         "How it works": "view cell part form",
         "Lessons": "lesson step lesson_seed",
         "Memory": "view model time example typed position change",
         "Attention": "view model time example typed head query",
-        "Gradients": "view model time example typed signal",
+        "Gradients": "view model time example typed signal explode_radius explode_activation explode_bias explode_length",
         "Distance": "view sweep_task sweep_models sweep_steps longest trained seeds mixed search sweep_file",
         "Cost": "view cost_kernels cost_batch cost_budget cost_models cost_task cost_lengths",
         "Claims": "claim",
@@ -72,7 +73,13 @@ def test_every_name_is_documented_and_none_is_a_setting():
         (
             "Race",
             "measure=loss&against=seconds&gradient=training&model=transformer:heads=4&head=2.3&example=7&typed=A B C",
-            {"speed-Accuracy": "Loss", "speed-x": "Seconds", "race-head": "Layer 2, head 3", "example": 7},
+            {"race-measure-accuracy": "loss", "race-against": "seconds", "race-head": "2.3", "example": 7},
+        ),
+        ("Race", "pace=full&distance=answers&panel=speed", {"race-pace": "full", "race-panel": "speed"}),
+        (
+            "Gradients",
+            "view=explode&explode_radius=1.5&explode_activation=relu&explode_bias=1&explode_length=8",
+            {"gradients-spectral_radius": 1.5, "gradients-activation": "relu", "gradients-length": 8},
         ),
         ("Memory", "view=gates&model=lstm&large=true", {"memory-view": "Gates", "model-Memory": "LSTM", "large": True}),
         ("Attention", "view=mask&head=1.2&typed=B A", {"attention-view": "Mask", "typed-reverse": "B A"}),
@@ -145,6 +152,12 @@ def test_a_training_time_waits_for_training():
     app = open_page("Memory", "time=20")
     assert not app.warning
     assert (app.session_state["training-time"], address_bar(app)["time"]) == ("now", "20")
+
+
+def test_a_link_to_the_gradient_at_the_start_sets_the_training_time(pages_train_by_themselves):
+    app = open_page("Gradients", "signal=start&steps=30")
+    wait_until(lambda: app.run().session_state["training-time"] == 0)
+    assert address_bar(app)["time"] == "0" and "signal" not in address_bar(app)
 
 
 def test_a_shared_link_has_the_students_address_and_no_secret(monkeypatch):

@@ -3,8 +3,12 @@
 import pytest
 from streamlit.testing.v1 import AppTest
 
+from seqlab.experiments.race import Race
 from seqlab.folders import find_app
 from seqlab.models import MODELS
+from seqlab.runs.server import shared_server
+from tests.films import ask, film_words, reel
+from tests.waiting import settle, wait_until
 
 VIEWS = ["Step by step", "States", "Gates", "Change one token"]
 RECURRENT = [name for name, model in MODELS.items() if model.family == "recurrent"]
@@ -23,12 +27,7 @@ def visit_every_view(app):
             app.run()
             assert not app.exception
             assert all("diverged" in warning.value for warning in app.warning)
-            assert any(text.value.startswith("#####") for text in app.markdown)
-
-
-def press(app, label):
-    next(button for button in app.button if button.label == label).click().run()
-    return app.session_state["memory-position"]
+            assert film_words(app) or any(text.value.startswith("#####") for text in app.markdown)
 
 
 @pytest.mark.parametrize("model", [*RECURRENT, "lstm:bidirectional=true"])
@@ -42,24 +41,40 @@ def test_every_task_at_its_shortest(task_name, shortest):
 
 def test_an_overflow_is_named():
     app = open_page(task="recall", length="256", width="32", models="rnn:activation=relu:spectral_radius=5")
-    assert any("overflowed" in text.value for text in app.markdown)
+    assert "overflowed" in film_words(app)
     visit_every_view(app)
 
 
-def test_the_buttons_follow_the_direction_of_reading():
+def test_the_frames_follow_the_direction_of_reading():
     app = open_page(task="recall", length="4", models="gru:bidirectional=true")
-    assert [press(app, label) for label in ("Start", "Next", "Next", "Back")] == [0, 1, 2, 1]
-    app.selectbox("memory-layer").select("Layer 1, backwards").run()
-    assert [press(app, label) for label in ("Start", "Next", "Next", "Back")] == [4, 3, 2, 3]
-    app.slider[0].set_value(1).run()
-    assert press(app, "Next") == app.slider[0].value == 0
+    assert reel(app)["labels"] == list("01234")
+    assert reel(app.selectbox("memory-layer").select("Layer 1, backwards").run())["labels"] == list("43210")
 
 
-def test_a_link_gives_the_position_and_follows_the_buttons():
+def test_it_opens_on_trained_models_unless_the_race_was_reset(pages_train_by_themselves):
+    app = open_page(task="recall", length="4", models="gru", steps="20")
+    race = shared_server().find(
+        Race, shared_server().classroom.visitor_for(app.session_state["visitor"]), app.session_state["race"]
+    )
+    assert [run.state.step for run in settle(race)] == [20] and not app.exception
+    race.reset()
+    app.run()
+    assert [run.state.step for run in settle(race)] == [0]
+
+
+def test_the_training_time_outlasts_a_change_of_model(pages_train_by_themselves):
+    app = open_page(task="recall", length="2", models="gru,rnn:lr=0.00001", width="16")
+    wait_until(lambda: "Finished" in " ".join(text.value for text in app.run().markdown))
+    app.selectbox("model-Memory").select_index(1).run().select_slider("training-time").set_value(400).run()
+    for model in (0, 1):  # the GRU was solved long before, and has no weights of that step
+        assert app.selectbox("model-Memory").select_index(model).run().session_state["training-time"] == 400
+
+
+def test_a_link_gives_the_position_and_follows_the_player():
     app = open_page(task="recall", length="4", models="gru", position="1")
-    assert app.slider[0].value == 1
-    assert press(app, "Next") == 2
-    assert app.query_params["position"] in ("2", ["2"])
+    assert "At position 1 " in film_words(app)
+    assert ask(app, label="2").query_params["position"] in ("2", ["2"])
+    assert "At position 2 " in film_words(app)
     assert "position must be" in open_page(task="recall", length="4", models="gru", position="5").warning[0].value
 
 

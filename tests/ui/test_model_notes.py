@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.films import film_words
 from tests.ui.test_links import open_page
 
 NOTES = ("torch's variant", "mirror", "√heads", "ALiBi slopes differ")
@@ -22,5 +23,7 @@ NOTES = ("torch's variant", "mirror", "√heads", "ALiBi slopes differ")
 )
 def test_a_view_has_its_models_notes(page, link, expected):
     app = open_page(page, link)
-    words = " ".join([*(caption.value for caption in app.caption), *(html.proto.body for html in app.get("html"))])
+    words = " ".join(
+        [film_words(app), *(caption.value for caption in app.caption), *(html.proto.body for html in app.get("html"))]
+    )
     assert [note for note in NOTES if note in words] == expected

@@ -2,8 +2,8 @@
 
 import csv
 import io
+import json
 import re
-from base64 import b64decode
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -15,7 +15,7 @@ import seqlab
 from seqlab.experiments.race import Race
 from seqlab.experiments.saving import open_into, save_race
 from seqlab.figures.charts import Axis, Heatmap, Lines, Stroke, cell_labels, export, vega_lite
-from seqlab.figures.report import report
+from seqlab.figures.report import report_of
 from seqlab.figures.script import script
 from seqlab.runs.server import shared_server
 from seqlab.runs.setups import Setup
@@ -83,13 +83,18 @@ def texts_in(svg):
 def test_the_report_stands_alone(own_text):
     own_text.name = ODD_NAME
     race = raced(own_text, task="text", models="gru,encoder")
-    runs, html = race.runs, report(replace(race.results, prober=race.probe_fully))
-    assert "&lt;b&gt;bold &amp;" in html and "<b>" not in html
-    assert not re.search(r"<script|<link|https?:", html)
+    runs, html = race.runs, report_of(race)
+    assert "&lt;b&gt;bold &amp;" in html and "<b>bold" not in html and "u003cb>bold" not in html
+    assert "default-src 'none'" in html and not re.search(r"<link|<script[^>]* src", html)
     for run in runs.values():
         assert f"<td>{percent(summarise(run.config, run.state, run.log)['accuracy'])}</td>" in html
-    charts = [texts_in(b64decode(image)) for image in re.findall(r'base64,([^"]+)', html)]
-    assert [("GRU" in texts, "Encoder" in texts) for texts in charts] == [(True, False)] * 4 + [(False, True)] * 4
+    one_way, two_way = (json.loads(film) for film in re.findall(r"\.load\((\{.*\})\)\);", html))
+    assert one_way["labels"] == two_way["labels"] == ["0", "10"]
+    assert [("GRU" in str(film), "Encoder" in str(film)) for film in (one_way, two_way)] == [
+        (True, False),
+        (False, True),
+    ]
+    assert "Token looked at" in str(two_way)
 
 
 def test_pictures_hold_the_legend_the_labels_and_the_sentence():
@@ -98,11 +103,11 @@ def test_pictures_hold_the_legend_the_labels_and_the_sentence():
     labels = cell_labels(pd.Series([0, 1]), {0: "<b>", 1: "&"})
     cells = pd.DataFrame({"x": labels, "y": labels, "value": [0.2, 0.8]})
     specs = [
-        export.standalone(lines, points, 200, "It fell."),
+        export.standalone(lines, points, 200, "Does it fall?", "It fell."),
         export.standalone(vega_lite(Heatmap("Key", "Query", "Weight")), cells, 200),
     ]
     curve, heatmap = export.render(specs, ["svg", "png"])
-    assert {"GRU", "Steps", "Loss", "It fell."} <= texts_in(curve["svg"])
+    assert {"GRU", "Steps", "Loss", "Does it fall?", "It fell."} <= texts_in(curve["svg"])
     assert {"<b>", "&"} <= texts_in(heatmap["svg"])
     assert curve["png"].startswith(b"\x89PNG")
     assert "data" not in lines

@@ -29,7 +29,7 @@ MOST_DOTTED = 32  # distances
 RETESTED_UP_TO = 2  # times the trained length
 METHOD = "Each point is a model trained afresh at that length."
 # Measured by benchmarks/check_climb.py.
-WHY_IT_CLIMBS = "first inputs enter an empty state and are kept best"
+WHY_IT_CLIMBS = "the very first input is easy to single out and keep"
 
 
 def views_of(config: RunConfig) -> list[str]:
