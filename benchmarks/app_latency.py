@@ -15,7 +15,7 @@ import psutil
 from playwright.sync_api import Browser, Page
 
 from benchmarks.harness import PROJECTOR, running_browser, running_server
-from benchmarks.race_page import button, curves, open_race, wait_for_status
+from benchmarks.race_page import button, open_race, panel, wait_for_status, wait_for_steps
 
 # Timed inside the page, so that the driver's own delays do not count.
 TIME_A_CLICK = """async ([label, selector, words]) => {
@@ -27,7 +27,7 @@ TIME_A_CLICK = """async ([label, selector, words]) => {
     return (performance.now() - started) / 1000;
 }"""
 FIRST_SEED = 4 * 6  # dots, for four models at six distances
-STATUS = '[data-testid="stProgress"]'
+STATUS = ".film .status"
 
 
 def time_click(page: Page, label: str, selector: str, words: str = "") -> float:
@@ -35,29 +35,17 @@ def time_click(page: Page, label: str, selector: str, words: str = "") -> float:
 
 
 def one_visit(browser: Browser) -> dict[str, float]:
-    page = browser.new_page(viewport=PROJECTOR)
-    launched = perf_counter()
+    page, found = browser.new_page(viewport=PROJECTOR), {}
     with running_server() as server:
-        open_race(page, server.url)
-        button(page, "Train").click()
-        curves(page, "speed").first.wait_for(state="attached")
-        found = {"first curve after launch (s)": perf_counter() - launched}
-
-        open_race(page, f"{server.url}/?seed=1")
-        wait_for_status(page, "will take")
-        page.wait_for_timeout(1500)
-        pressed = perf_counter()
-        found["first curve after Train (s)"] = time_click(page, "Train", '.st-key-speed .mark-line path[d*="L"]')
-        page.wait_for_function(f"document.querySelector('{STATUS}')?.textContent.includes('Finished')", polling=50)
-        found["default race (s)"] = perf_counter() - pressed
-
         open_race(page, f"{server.url}/?seed=2&steps=20000")
         button(page, "Train").click()
+        wait_for_steps(page, 10)
         answers: dict[str, list[float]] = {"a view switch": [], "Pause": []}
         for _ in range(5):
-            for label, words in (("Loss", "Held-out loss"), ("Accuracy", "Held-out accuracy")):
+            for label, words in (("Size of each update", "How large"), ("Untrained", "Do gradients")):
+                panel(page, "gradient").locator("summary").click()
                 page.wait_for_timeout(700)
-                answers["a view switch"].append(time_click(page, label, ".st-key-speed", words))
+                answers["a view switch"].append(time_click(page, label, ".film h5", words))
             page.wait_for_timeout(700)
             answers["Pause"].append(time_click(page, "Pause", STATUS, "Paused"))
             button(page, "Train").click()
@@ -68,9 +56,8 @@ def one_visit(browser: Browser) -> dict[str, float]:
         found["app and workers, resident (GB)"] = sum(process.memory_info().rss for process in processes) / 1e9
 
         button(page, "Reset").click()
-        page.goto(f"{server.url}/distance")
-        button(page, "Run").click()
         pressed = perf_counter()
+        page.goto(f"{server.url}/distance")
         page.wait_for_function(
             f"document.querySelectorAll('.st-key-sweep .mark-symbol path[opacity=\"1\"]').length >= {FIRST_SEED}",
             polling=200,

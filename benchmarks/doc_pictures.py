@@ -20,7 +20,7 @@ FOLDER = ROOT / "docs" / "pictures"
 PATIENCE_MS = 300_000  # a sweep on a busy machine
 QUIET_MS = 2000  # two of a live page's ticks
 MARGIN = 12  # pixels around a part of a page
-DIAGRAM = ".how-picture svg"
+DIAGRAM = ".film .picture svg"
 WITHOUT_EXPORTS = '[class*="st-key-export-"] { visibility: hidden }'
 
 # True once the script has ended and nothing on the page has changed for a while: every chart is drawn.
@@ -31,7 +31,8 @@ AT_REST = """([quiet, stillTraining]) => {
         touch();
     }
     const idle = document.querySelector('[data-test-script-state="notRunning"]');
-    if (document.body.textContent.includes(stillTraining)) return false;
+    const text = document.body.textContent;
+    if (text.includes(stillTraining) || /Running|lengths are training|Training ·/.test(text)) return false;
     return idle && performance.now() - window.lastChange > quiet;
 }"""
 
@@ -49,16 +50,16 @@ PICTURES = {
     "race": Picture("/", "Train"),
     "how": Picture("/how?view=rnn"),
     "lessons": Picture("/lessons?lesson=3-gradients", "Run", "The answer:"),
-    "memory": Picture("/memory?task=recall&length=8&models=lstm", "Train"),
-    "attention": Picture("/attention?models=transformer", "Train"),
+    "memory": Picture("/memory?task=recall&length=8&models=lstm"),
+    "attention": Picture("/attention?models=transformer"),
     "gradients": Picture("/gradients?task=recall&length=64"),
-    "distance": Picture("/distance", "Run"),
-    "cost": Picture("/cost", "Measure"),
+    "distance": Picture("/distance"),
+    "cost": Picture("/cost"),
     "claims": Picture("/claims"),
     "data": Picture("/data?task=series&models=lstm,transformer", "Train", "finished"),
     # The primer's
     "signal-rnn": Picture("/gradients?task=recall&length=64&models=rnn", part=".st-key-gradients-signal"),
-    "head": Picture("/attention?models=transformer", "Train", part=".st-key-head-matrix"),
+    "head": Picture("/attention?models=transformer", part=".st-key-head-matrix"),
     "how-rnn": Picture("/how?view=rnn", part=DIAGRAM),
     "how-gates": Picture("/how?view=gates", part=DIAGRAM),
     "how-both-ways": Picture("/how?view=both-ways", part=DIAGRAM),
@@ -100,7 +101,7 @@ def main() -> None:
     if unknown := [name for name in names if name not in PICTURES]:
         parser.error(f"There is no picture called {unknown[0]}. Choose from {', '.join(PICTURES)}.")
     FOLDER.mkdir(exist_ok=True)
-    kernels.load()  # or the first race would say that they are being compiled
+    kernels.load()  # or the first race would wait for the compiler
     with running_server() as server, running_browser() as browser:
         for name in names:
             file, image = FOLDER / f"{name}.png", take(browser, server.url, PICTURES[name])

@@ -40,7 +40,7 @@ def open_more(page: Page) -> None:
 
 
 def status(page: Page) -> Locator:
-    return page.locator(".film .status")
+    return page.locator('.film .status, [data-testid="stProgress"]')
 
 
 def wait_for_status(page: Page, word: str) -> None:
@@ -77,7 +77,12 @@ def drawn(page: Page, name: str) -> list[dict[str, Any]]:
     return list(panel(page, name).locator(".picture").evaluate(DRAWN))
 
 
-def curves(page: Page, name: str) -> dict[tuple[str, str], list[tuple[float, float]]]:
+def curves(page: Page, key: str) -> Locator:
+    """The lines that have more than one point, in a chart that is not part of a film."""
+    return page.locator(f'.st-key-{key} .mark-line path[d*="L"]')
+
+
+def lines(page: Page, name: str) -> dict[tuple[str, str], list[tuple[float, float]]]:
     """The points of each line in a panel, by its role and its series."""
     found: dict[tuple[str, str], list[tuple[float, float]]] = {}
     for datum in (item["datum"] for item in drawn(page, name) if item["type"] == "line"):

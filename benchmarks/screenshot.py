@@ -4,35 +4,48 @@ python -m benchmarks.screenshot
 """
 
 import io
-import time
+from base64 import b64decode
 from itertools import pairwise
+from typing import Any
 
 from PIL import Image
 from playwright.sync_api import Page
 
+from benchmarks.against_release import wait_for_rest
 from benchmarks.harness import PROJECTOR, ROOT, running_browser, running_server
 from benchmarks.race_page import button, nudge_length, open_race, wait_for_status
 
-STILL_MS = 2500  # for a picture before or after a race
+STILL_MS, SHORTEST_MS = 2000, 120  # for the first and the last picture, and for any other
 SIZE = (1024, 576)
 
 Frame = tuple[bytes, float]  # a screenshot, and the milliseconds for which it shows
 
 
-def still(page: Page) -> Frame:
-    page.wait_for_timeout(1000)  # the charts follow the status
-    return page.screenshot(), STILL_MS
+def record(page: Page) -> list[Frame]:
+    """The browser sends each picture that it paints, which disturbs it less than taking screenshots."""
+    painted: list[tuple[bytes, float]] = []
+    session = page.context.new_cdp_session(page)
 
+    def receive(frame: dict[str, Any]) -> None:
+        picture, time = b64decode(frame["data"]), 1000 * frame["metadata"]["timestamp"]
+        if painted and time - painted[-1][1] < SHORTEST_MS:
+            time = painted.pop()[1]
+        painted.append((picture, time))
+        session.send("Page.screencastFrameAck", {"sessionId": frame["sessionId"]})
 
-def frames_of_a_race(page: Page) -> list[Frame]:
-    wait_for_status(page, "Training")
-    shots, times = [], [time.perf_counter()]
-    while "Finished" not in page.get_by_test_id("stProgress").inner_text():
-        shots.append(page.screenshot())
-        page.wait_for_timeout(150)  # the workers need the cores too
-        times.append(time.perf_counter())
-    lasting = [1000 * (end - start) for start, end in pairwise(times)]
-    return [*zip(shots, lasting, strict=True), still(page)]
+    session.on("Page.screencastFrame", receive)
+    session.send("Page.startScreencast", {"format": "png"})
+    page.wait_for_timeout(STILL_MS)
+    button(page, "Train").click()
+    page.mouse.move(0, 0)
+    wait_for_status(page, "Finished")
+    wait_for_rest(page)
+    for _ in range(2):
+        nudge_length(page)
+        page.wait_for_timeout(STILL_MS)
+    session.send("Page.stopScreencast")
+    lasting = [later - earlier for (_, earlier), (_, later) in pairwise(painted)]
+    return list(zip((picture for picture, _ in painted), [*lasting, STILL_MS], strict=True))
 
 
 def save(frames: list[Frame]) -> None:
@@ -50,12 +63,8 @@ def main() -> None:
     with running_server() as server, running_browser() as browser:
         page = browser.new_page(viewport=PROJECTOR)
         open_race(page, server.url)
-        wait_for_status(page, "will take")
-        frames = [still(page)]
-        button(page, "Train").click()
-        frames += frames_of_a_race(page)
-        nudge_length(page)
-        frames += frames_of_a_race(page)
+        wait_for_rest(page)
+        frames = record(page)
     save(frames)
 
 

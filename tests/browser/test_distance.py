@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from benchmarks.harness import running_server
-from benchmarks.race_page import PATIENCE_MS, button, open_race, wait_for_status
+from benchmarks.race_page import PATIENCE_MS, button, open_race, status, wait_for_status
 from seqlab.experiments.saving import save_results
 from seqlab.runs.grid import Grid
 from tests.browser.test_saving import download
@@ -34,7 +34,7 @@ def test_a_sweep_fills_its_chart_and_a_dot_opens_its_run(shared_server, page):
     button(page, "Race").click()
     expect(page.locator(".legend b")).to_contain_text(["Transformer"])
     expect(page.locator(".legend b")).to_have_count(1)
-    assert "Finished" in page.get_by_test_id("stProgress").inner_text()  # at once: it is not trained again
+    assert "Finished" in status(page).inner_text()  # at once: it is not trained again
     assert "task=recall" in page.url and "length=8" in page.url
 
     page.get_by_role("link", name="Your data").click()

@@ -126,7 +126,7 @@ def test_without_cookies_a_refresh_keeps_the_prediction_and_the_race(browser, si
     with framed(browser, site, site.filtering, "lessons?lesson=1-recall") as frame:
         frame.get_by_text("Right about half the time").click()
         frame.get_by_role("link", name="Race").click()
-        button(frame, "Train").wait_for()
+        frame.locator(".film canvas").first.wait_for()
         frame.page.reload()
         frame = frame.page.frame("lab")
         expect(frame.get_by_role("radio", name="Right about half the time")).to_be_checked()

@@ -12,14 +12,14 @@ expect.set_options(timeout=PATIENCE_MS)
 
 def test_it_trains_by_itself_plays_exports_and_fits_a_projector(server, page):
     page.goto(f"{server.url}/how")
-    sentence = page.locator(".st-key-how-sentence")
+    sentence = page.locator(".film .sentence")
     expect(sentence).to_contain_text("Neither model has started")
     page.get_by_text("Play", exact=True).click()
     expect(sentence).to_contain_text("The RNN needed 7 ticks")
     expect(page.get_by_text("Play", exact=True)).to_be_visible()
     expect(page.locator("[data-answer=right]")).to_have_count(2)
 
-    sentence.get_by_role("button").click()
+    page.locator(".film summary").click()
     with page.expect_download(timeout=PATIENCE_MS) as download:
         page.get_by_role("button", name="SVG").click(timeout=PATIENCE_MS)
     assert "7 of 7 ticks" in Path(download.value.path()).read_text(encoding="utf-8")

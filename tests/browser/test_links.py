@@ -1,8 +1,8 @@
 """Links, Share and large type, in a real browser."""
 
-import re
-
 from playwright.sync_api import expect
+
+from benchmarks.race_page import open_more
 
 SLOW = 90_000  # ms
 
@@ -10,7 +10,6 @@ SLOW = 90_000  # ms
 def test_a_link_made_by_keyboard_opens_the_same_view_with_fewer_controls(shared_server, page):
     page.goto(f"{shared_server.url}/gradients?models=gru,lstm&length=4&steps=50&view=training&model=lstm&time=25")
     expect(page.get_by_role("tab", name="Over training")).to_have_attribute("aria-selected", "true", timeout=SLOW)
-    page.get_by_test_id("stBaseButton-primary").press("Enter")
     expect(page.locator(".st-key-training-time")).to_contain_text("step ", timeout=SLOW)
     assert "race=" in page.url
 
@@ -31,7 +30,6 @@ def test_a_link_made_by_keyboard_opens_the_same_view_with_fewer_controls(shared_
 
 def test_choices_outlast_a_change_of_page(shared_server, page):
     page.goto(f"{shared_server.url}/memory?models=gru,transformer&length=4&steps=50&view=gates&example=3")
-    page.get_by_test_id("stBaseButton-primary").click(timeout=SLOW)
     expect(page.get_by_text("Finished")).to_be_visible(timeout=SLOW)
     page.get_by_role("link", name="Attention").click()
     expect(page.get_by_text("Do the heads differ?")).to_be_visible(timeout=SLOW)
@@ -44,10 +42,11 @@ def test_choices_outlast_a_change_of_page(shared_server, page):
 def test_large_type_fits_a_projector_and_follows_to_other_pages(shared_server, page):
     page.goto(f"{shared_server.url}/?steps=50&large=true")
     for panel in ("speed", "distance", "gradient", "attention"):
-        expect(page.locator(f".st-key-{panel} svg.marks")).to_be_in_viewport(timeout=SLOW)
-        expect(page.locator(f".st-key-sentence-{panel} p")).to_be_in_viewport(ratio=1, timeout=SLOW)
-    expect(page.get_by_role("button", name="Advanced")).to_be_hidden()
-    expect(page.locator(".role-legend-gradient path")).to_have_attribute("fill", re.compile(r"^url\(#"))
+        expect(page.locator(f"[data-name={panel}] canvas")).to_be_in_viewport(timeout=SLOW)
+        expect(page.locator(f"[data-name={panel}] .sentence")).to_be_in_viewport(ratio=1, timeout=SLOW)
+    open_more(page)
+    expect(page.get_by_text("Advanced")).to_be_hidden()
+    page.keyboard.press("Escape")
 
     page.get_by_role("link", name="Cost").press("Enter")
     expect(page.get_by_role("tab", name="By length")).to_be_visible(timeout=SLOW)

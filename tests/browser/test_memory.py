@@ -2,32 +2,36 @@
 
 from playwright.sync_api import expect
 
-from benchmarks.race_page import PATIENCE_MS
+from benchmarks.race_page import PATIENCE_MS, panel
 
 expect.set_options(timeout=PATIENCE_MS)
 
 
 def test_play_through_a_sequence_from_a_cold_deep_link(server, page):
     page.goto(f"{server.url}/memory?task=recall&length=3&models=lstm")
-    position, player = page.locator(".unrolled-step.current .note"), page.locator(".st-key-memory-player")
+    position, player = page.locator(".unrolled-step.current .note"), page.locator(".film .bar")
     expect(position).to_have_text("3")
     expect(page.locator(".update tr")).to_have_count(6)
 
-    player.get_by_text("Start").click()
+    player.get_by_text("Start again").click()
     expect(position).to_have_text("0")
     player.get_by_text("Play", exact=True).click()
     expect(position).to_have_text("3")
     expect(player.get_by_text("Play", exact=True)).to_be_visible()
 
     page.get_by_text("Gates", exact=True).click()
-    expect(page.locator(".st-key-memory-forget-gate .mark-rect.role-mark path").first).to_be_visible()
+    expect(panel(page, "memory-forget-gate").locator("canvas")).to_be_visible()
+
+    page.wait_for_function("document.querySelector('[data-test-script-state=notRunning]')")
+    player.get_by_text("Back").click()
+    page.wait_for_url(lambda url: "position=2" in url)
 
 
 def test_on_a_phone_the_current_position_stays_in_view(shared_server, page):
     page.set_viewport_size({"width": 390, "height": 844})
-    page.goto(f"{shared_server.url}/memory?task=recall&length=14&models=lstm&position=11")
-    for button, position in (("Next", "12"), ("Start", "0")):
-        page.locator(".st-key-memory-player").get_by_text(button).click()
+    page.goto(f"{shared_server.url}/memory?task=recall&length=14&models=lstm&steps=10&position=11")
+    for key, position in (("ArrowRight", "12"), ("Home", "0")):
+        page.get_by_role("slider", name="Position").press(key)
         expect(page.locator(".unrolled-step.current .note")).to_have_text(position)
         page.wait_for_function(
             "() => { const box = document.querySelector('.unrolled-step.current').getBoundingClientRect();"
@@ -37,7 +41,7 @@ def test_on_a_phone_the_current_position_stays_in_view(shared_server, page):
 
 def test_long_labels_do_not_overprint(shared_server, page):
     page.set_viewport_size({"width": 390, "height": 844})
-    page.goto(f"{shared_server.url}/memory?task=adding&length=14&models=gru&large=true")
+    page.goto(f"{shared_server.url}/memory?task=adding&length=14&models=gru&steps=10&large=true")
     expect(page.locator(".unrolled-step").first).to_be_attached()
     spare = page.eval_on_selector_all(
         ".unrolled-step .tile",

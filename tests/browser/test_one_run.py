@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 import seqlab
-from benchmarks.race_page import PATIENCE_MS, button, open_race, steps, wait_for_status, wait_for_steps
+from benchmarks.race_page import PATIENCE_MS, button, open_more, open_race, steps, wait_for_status, wait_for_steps
 from seqlab.runs.files.reading import read_file
 from seqlab.training.state import flat_weights
 from tests.waiting import wait_until
@@ -41,11 +41,12 @@ def test_a_first_race_a_reset_one_and_python_agree_to_the_last_bit(shared_server
 
 
 def test_an_older_address_shows_its_runs_and_leaves_the_race_alone(shared_server, page):
-    open_race(page, f"{shared_server.url}/?models=gru&length=3&steps=40&seed=41")
+    open_race(page, f"{shared_server.url}/?models=gru&length=3&steps=40&seed=41&pace=full")
     button(page, "Train").click()
     wait_for_status(page, "Finished")
     page.wait_for_url(re.compile("race="))
     older = page.url
+    open_more(page)
     button(page, "Train longer").click()
     wait_for_steps(page, 640)
 
@@ -65,7 +66,10 @@ def test_a_paused_page_shows_one_moment(shared_server, page):
     button(page, "Pause").click()
     wait_for_status(page, "Paused")
     expect(page.locator(".scoreboard td:nth-of-type(2)")).to_have_text([f"{step:,}" for step in steps(page)])
-    expect(page.get_by_text("Measured at")).to_have_count(0)
+    (step,) = set(steps(page))
+    page.get_by_role("link", name="Memory").click()
+    page.get_by_text("Change one token").click()
+    expect(page.locator(".legend .step")).to_have_text([f"step {step:,}"] * 2)
 
 
 def test_claim_17_opens_its_own_race_whatever_was_pasted(shared_server, page):

@@ -4,10 +4,12 @@ import re
 
 from playwright.sync_api import expect
 
+import seqlab
 from benchmarks.harness import running_server
-from benchmarks.race_page import PATIENCE_MS, button, curves, open_race, steps, wait_for_status, wait_for_steps
+from benchmarks.race_page import PATIENCE_MS, button, lines, open_race, panel, steps, wait_for_status, wait_for_steps
 from seqlab.runs.files.reading import read_file
 from tests.servers import saved_race
+from tests.waiting import wait_until
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -24,11 +26,11 @@ def test_save_open_in_a_new_session_and_train_on(shared_server, page, tmp_path):
     button(page, "Step").click()
     wait_for_steps(page, 10)
     wait_for_status(page, "Paused")
-    chart, panel = (page.locator(f".st-key-speed{part}").bounding_box() for part in (" > :first-child", ""))
-    assert chart["height"] == panel["height"]  # the export button takes no room
-    page.locator(".st-key-export-speed button").first.click()
+    panel(page, "speed").locator("summary").click()
     assert "line,GRU,10.0," in download(page, "CSV", tmp_path / "chart.csv").read_text(encoding="utf-8")
-    page.keyboard.press("Escape")
+    panel(page, "speed").locator("summary").click()
+    picture = download(page, "SVG", tmp_path / "chart.svg").read_text(encoding="utf-8")
+    assert "Who learns fastest?" in picture and "Training step 10." in picture
     page.locator(".st-key-save-menu button").first.click()
     button(page, "Save the race").click()
     file = download(page, "Download reverse_race.seqlab", tmp_path / "race.seqlab")
@@ -43,7 +45,7 @@ def test_save_open_in_a_new_session_and_train_on(shared_server, page, tmp_path):
     upload.set_input_files(file)
     wait_for_steps(page, 10)
     assert steps(page) == [10, 10]
-    expect(curves(page, "speed")).to_have_count(2)
+    wait_until(lambda: len(lines(page, "speed")) == 2)
     button(page, "Step").click()
     wait_for_steps(page, 20)
 
@@ -67,3 +69,23 @@ def test_a_courses_race_opens_from_the_menu_and_by_its_shared_link(page, course_
         wait_for_steps(page, 20)
         button(page, "Reset").click()
         expect(page).to_have_url(re.compile(r"\?task=reverse&"))
+
+
+def test_a_report_and_a_notebooks_film_play_without_a_server(shared_server, page, tmp_path):
+    open_race(page, f"{shared_server.url}/?models=gru,transformer&length=3&budget=2000&steps=40&pace=full&seed=8")
+    button(page, "Train").click()
+    wait_for_status(page, "Finished")
+    scores = page.locator(".cards b").all_inner_texts()
+    page.locator(".st-key-save-menu button").first.click()
+    button(page, "Export a report").click()
+    report = download(page, "Download reverse_race.html", tmp_path / "report.html")
+    film = seqlab.compare("reverse", ["gru", "transformer"], [3], [8], budget=2000, steps=40).play()
+    (tmp_path / "notebook.html").write_text(film._repr_html_(), encoding="utf-8")
+    film.save(tmp_path / "film.html")
+    for file in (report, tmp_path / "film.html", tmp_path / "notebook.html"):
+        page.goto(file.as_uri())
+        shown = page.frames[-1]
+        expect(shown.locator(".cards b")).to_have_text(scores)
+        expect(shown.locator(".film canvas")).to_have_count(4)
+        shown.get_by_role("slider", name="Training step").press("Home")
+        expect(shown.locator(".cards .step")).to_have_text(["step 0"] * 2)

@@ -4,9 +4,9 @@ import pytest
 
 import seqlab
 from seqlab.experiments.race import Race
+from seqlab.experiments.results import Results
 from seqlab.experiments.saving import open_into, save_race
 from seqlab.experiments.surroundings import neighbours
-from seqlab.experiments.results import Results
 from seqlab.runs.setups import Setup
 from tests.servers import race_of, small
 from tests.waiting import settle

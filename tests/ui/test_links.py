@@ -47,7 +47,8 @@ def test_the_names_are_pinned():
         "Lessons": "lesson step lesson_seed",
         "Memory": "view model time example typed position change",
         "Attention": "view model time example typed head query",
-        "Gradients": "view model time example typed signal explode_radius explode_activation explode_bias explode_length",
+        "Gradients": "view model time example typed signal "
+        "explode_radius explode_activation explode_bias explode_length",
         "Distance": "view sweep_task sweep_models sweep_steps longest trained seeds mixed search sweep_file",
         "Cost": "view cost_kernels cost_batch cost_budget cost_models cost_task cost_lengths",
         "Claims": "claim",
