@@ -43,7 +43,7 @@ WATCH = """() => {
         if (!hasChanged || !/Finished/.test(text('.film .status, [data-testid="stProgress"]'))) return;
         painted(time => seen.finished ??= time);
         const sentences = text('.film .sentence, [class*="st-key-sentence-"]');
-        if (!/Measur|not yet finished/.test(sentences) && /rings\\)|^(?!.*Untrained, the RNN)/.test(sentences))
+        if (!/Measur|this race at step/.test(sentences) && /rings\\)|^(?!.*Untrained, the RNN)/.test(sentences))
             painted(time => seen.complete ??= time);
     });
     watcher.observe(document.body, {childList: true, subtree: true, characterData: true});

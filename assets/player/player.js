@@ -71,11 +71,14 @@ function createPlayer(root, embed, ask = () => {}) {
     setHtml(part("heading"), pieces.get(frame.heading));
     setText(part("notes"), frame.note);
     const names = frame.panels.map((panel) => panel.name);
+    let focused;
     if (names.join() !== [...panels.keys()].join()) {
+      focused = root.querySelector(".panel:focus-within")?.dataset.name;
       clearPanels();
       for (const name of names) panels.set(name, addPanel(name));
     }
     for (const panel of frame.panels) drawPanel(Object.assign(panels.get(panel.name), { shown: panel }));
+    panels.get(focused)?.figure.querySelector("summary").focus();
   }
 
   function addPanel(name) {

@@ -46,7 +46,7 @@ class Film:
         return 'The film of a race. A notebook shows it, and .save("race.html") writes it to a file.'
 
     def _repr_html_(self) -> str:
-        frame = 'title="The race" sandbox="allow-scripts" style="width: 100%; height: 46rem; border: 0"'
+        frame = 'title="The race" sandbox="allow-scripts" style="width: 100%; height: 51rem; border: 0"'
         return f'<iframe {frame} srcdoc="{escape(self._html)}"></iframe>'
 
 

@@ -1,7 +1,6 @@
 """A race: the view that a teacher steers. It lives in the server, so a refresh or a lost connection loses nothing."""
 
 import secrets
-import time
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -12,6 +11,7 @@ from seqlab.experiments.lab import Lab
 from seqlab.experiments.lineup import Lineup
 from seqlab.experiments.playhead import SLOW_SECONDS
 from seqlab.experiments.results import Results
+from seqlab.experiments.stopwatch import Stopwatch
 from seqlab.experiments.surroundings import SEEDS_IN_DOUBT, Surroundings
 from seqlab.runs.filmed import FilmedHold
 from seqlab.runs.grid import Cell, Grid
@@ -39,8 +39,7 @@ class Race(View):
         self.started = self.paused = False
         self.borrowed = False  # its set-up is an experiment's, not one that the user chose
         self.saved: tuple[str, list[int]] | None = None  # a course's race: its name, and the step of each run
-        self._waited_before = 0.0  # seconds of training before the last pause
-        self._resumed = 0.0, 0.0  # when training last began, and the seconds that its runs had trained by then
+        self._stopwatch = Stopwatch()
 
     @property
     def holds(self) -> dict[Entrant, Hold]:
@@ -137,22 +136,14 @@ class Race(View):
             times.append((hold, 0 if hold.run.finished else max(whole - hold.run.state.seconds, 0)))
         # Runs share the workers, but none can use more than one.
         shared = sum(seconds / self.server.scheduler.workers_for(hold).count for hold, seconds in times)
-        estimates = [shared, *(seconds for _, seconds in times)]
-        since, before = self._resumed
-        trained = self.seconds_trained - before
-        if since and trained > 0:  # the pace so far includes every wait for a busy machine
-            estimates.append(sum(seconds for _, seconds in times) * (time.monotonic() - since) / trained)
-        return max(estimates)
+        at_this_pace = sum(seconds for _, seconds in times) * self._stopwatch.pace(self.contest)
+        return max([shared, at_this_pace, *(seconds for _, seconds in times)])
 
     @property
     def seconds_taken(self) -> float | None:
         """By the clock, without the pauses. None until every run has finished, or if none had to train."""
-        return self._waited() or None if all(hold.run.finished for hold in self.contest) else None
-
-    @property
-    def seconds_trained(self) -> float:
-        """Of all its runs together."""
-        return sum(hold.run.state.seconds for hold in self.contest)
+        is_over = all(hold.run.finished for hold in self.contest)
+        return (is_over and self._stopwatch.seconds(self.contest)) or None
 
     def change(self, setup: Setup) -> None:
         """Follow a new set-up, keeping the runs it leaves as they are. A refused one changes nothing.
@@ -206,7 +197,7 @@ class Race(View):
         slowly = slowly and not self.in_a_crowd and (start > 0 or self._take_no_shortcut())
         self.started, self.paused = True, False
         if not self.lineup.is_trained:
-            self._waited_before, self._resumed = self._waited(), (time.monotonic(), self.seconds_trained)
+            self._stopwatch.start(self.contest)
         self.lineup.playhead.play(start, slowly_until=self.setup.value("steps") if slowly else 0)
         for hold in self.holds.values():
             hold.train_until(hold.run.config.steps)
@@ -215,7 +206,7 @@ class Race(View):
     def pause(self, at: int | None = None) -> None:
         """`at` is the step that a browser shows, which may be a little behind the race's own."""
         self.paused = True
-        self._waited_before, self._resumed = self._waited(), (0.0, 0.0)
+        self._stopwatch.stop(self.contest)
         self.lineup.pause(at)
         self.around.pause()
 
@@ -306,11 +297,6 @@ class Race(View):
         self.server.scheduler.wait_until(lambda: not self.probing, PATIENCE_SECONDS)
         return self.probe(probe, subjects, *arguments)
 
-    def _waited(self) -> float:
-        """Seconds from each Train to the last slice that came back."""
-        since = self._resumed[0]
-        return self._waited_before + (max([0, *(hold.arrived - since for hold in self.contest)]) if since else 0)
-
     def _hold(self, run: Run, origin: Origin = "shared", like: Hold | None = None) -> Hold:
         """`like` is another hold on the same run, whose earlier states it takes over."""
         if self.in_a_crowd:
@@ -378,7 +364,7 @@ class Race(View):
             if hold not in holds.values():
                 self.server.scheduler.withdraw(hold)
         self.setup, self.lineup, self.saved = setup, Lineup(holds), None
-        self._waited_before, self._resumed = 0.0, (0.0, 0.0)
+        self._stopwatch = Stopwatch()
         for hold in holds.values():
             hold.train_until(hold.until)
 

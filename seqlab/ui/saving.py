@@ -89,7 +89,7 @@ def _downloads(race: Race) -> None:
         "Export a report",
         f"{stem}.html",
         lambda: report_of(race).encode(),
-        "One page, with the film, that opens offline.",
+        "One page that replays the race offline.",
         empty,
     )
     _offer("Export a script", f"{stem}.py", lambda: script(race.runs).encode(), "Python that repeats the race.", empty)

@@ -43,7 +43,7 @@ def state_of(race: Race) -> str:
 def progress_text(race: Race) -> str:
     """In Markdown, for the pages that look inside the race."""
     done, state = _share_done(race), state_of(race).replace("Ready", "Untrained")
-    return f"**{state}** · {min(done, 0.99):.0%}" if 0 < done < 1 else f"**{state}**"
+    return f"**{state}** · {min(done, 0.99):.0%} done" if 0 < done < 1 else f"**{state}**"
 
 
 def status_line(race: Race, slowed: bool = False) -> str:
@@ -96,7 +96,7 @@ def legend(race: Race, with_progress: bool = False) -> str:
 
 
 def remarks(race: Race) -> list[str]:
-    said = ["cards, gradients, attention: the first seed"] if race.around.seeds > 1 else []
+    said = ["scores, gradients, attention: the first seed"] if race.around.seeds > 1 else []
     return [*said, f"faint: {_previous_race(race)}"] if race.previous else said
 
 

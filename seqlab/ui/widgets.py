@@ -9,40 +9,13 @@ import streamlit as st
 
 from seqlab.figures.charts import CLICK, Chart, export, vega_lite
 from seqlab.figures.figure import Figure
-from seqlab.settings import InputError, Setting, Value
-from seqlab.ui import display, session
+from seqlab.settings import Setting, Value
+from seqlab.ui import display
 from seqlab.ui.text import plain
 
-EXPORTED, ABOUT, ASKED, REPORTED = "exported-chart", "exports-are-about", "last-question", "reported-edits"
+EXPORTED, ABOUT, ASKED = "exported-chart", "exports-are-about", "last-question"
 
 OnClick = Callable[[str], object]
-
-
-def bound(key: str, value: Any, change: Callable[[Any], object], has_default: bool = False) -> dict[str, Any]:
-    """Arguments for a widget that shows `value`, which is kept elsewhere, and reports edits to `change`.
-
-    Setting a widget's value in the session sends it to the browser, where it can overtake a newer edit and undo it.
-    A widget that `has_default`, with `value` as its own default, is spared that unless the two differ.
-    """
-    state = st.session_state
-    reported = state.setdefault(REPORTED, {})  # by key: the last value that `change` or the browser was given
-
-    def report() -> None:
-        edit = state[key]
-        session.clear_complaints()
-        try:
-            change(edit)
-        except InputError as error:
-            session.complain(str(error))
-        reported[key] = edit
-
-    if has_default and key in state and state[key] != reported.get(key, state[key]):
-        report()  # a later click cut short the run that carried this edit
-        st.rerun()
-    if not has_default or state.get(key) != value:
-        state[key] = value
-    reported[key] = value
-    return {"key": key, "on_change": report}
 
 
 def setting_widget(setting: Setting, optional: bool = False, start: Value | None = None, **widget: Any) -> Any:

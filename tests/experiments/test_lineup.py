@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 import seqlab
-from seqlab.experiments import playhead
-from seqlab.experiments import race as race_module
+from seqlab.experiments import playhead, stopwatch
 from seqlab.runs.filmed import advance_in_stages
 from seqlab.training import advance, initial_state
 from seqlab.training.state import flat_weights
@@ -109,7 +108,7 @@ def test_the_time_left_follows_the_clock_on_a_busy_machine(counting, monkeypatch
     wait_until(lambda: race.lineup.stops()[-1:] >= [10])
     with counting.scheduler._lock:
         (hold,) = race.holds.values()
-        step, later = hold.run.state.step, race._resumed[0] + 100
-        monkeypatch.setattr(race_module, "time", SimpleNamespace(monotonic=lambda: later))
+        step, later = hold.run.state.step, race._stopwatch._since + 100
+        monkeypatch.setattr(stopwatch, "time", SimpleNamespace(monotonic=lambda: later))
         assert race.seconds_left == pytest.approx(100 * (1000 - step) / step)
         race.close()

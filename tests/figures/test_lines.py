@@ -60,6 +60,7 @@ def test_names_keep_the_order_of_their_lines_and_a_leader_joins_each_to_its_own(
     ]
     dots = {dot["stroke"]: dot for dot in drawn(chart, rows, "symbol")}
     leaders = drawn(chart, rows, "rule")
+    assert [leader["opacity"] > 0 for leader in leaders] == [dots[leader["stroke"]]["x"] > 100 for leader in leaders]
     assert len(leaders) == 3
     for leader in leaders:
         dot, name = dots[leader["stroke"]], names[leader["stroke"]]

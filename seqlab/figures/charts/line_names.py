@@ -1,4 +1,4 @@
-"""The name of each line, in a margin beyond the plot, where it can cover nothing. A faint leader joins the two.
+"""The name of each line, in a margin beyond the plot, where it can cover nothing. A short leader joins the two.
 
 The browser works out the places, in pixels, from the rows. So the names follow live data while the chart's
 description stays the same. The strings below are Vega expressions.
@@ -18,6 +18,7 @@ LETTERS_IN_A_ROW = 16  # a longer name takes more rows
 FEWEST_LETTERS = 7  # the margin always has room for "chance"
 LETTER_WIDTH, ROW_HEIGHT = 0.55, 1.1  # in font sizes
 GAP = 14  # pixels between the plot and the names
+LONGEST_LEADER = 24  # pixels inside the plot; a longer one would pass for part of its line
 BELOW = 36  # pixels under the plot, beside its axis, that the names may use too
 WIDEST_MARGIN = 0.45  # of the chart's width; on a phone, a name that needs more is cut
 
@@ -41,13 +42,19 @@ def layer(names: Sequence[str]) -> alt.LayerChart:
         "y2": "datum.top + datum.tall / 2",
     }
     places: dict[str, Any] = {channel: alt.value(alt.ExprRef(pixels)) for channel, pixels in ends.items()}
-    leaders = alt.Chart().mark_rule(stroke=colour, strokeDash=[1, 3], opacity=alt.ExprRef("datum.inside ? 0 : 0.7"))
+    leaders = alt.Chart().mark_rule(
+        stroke=colour,
+        strokeDash=[1, 3],
+        opacity=alt.ExprRef(f"datum.inside || plot_end - datum.end_x > {LONGEST_LEADER} ? 0 : 0.8"),
+    )
     texts = alt.Chart().mark_text(
         text=alt.ExprRef("datum.rows"),
         x=alt.ExprRef(f"datum.inside ? plot_end - 4 : plot_end + {GAP}"),
         y=alt.ExprRef("!datum.inside ? datum.top : datum.end_y + (datum.end_y < height / 2 ? 3 : -datum.tall - 2)"),
         align=alt.ExprRef("datum.inside ? 'right' : 'left'"),
-        limit=alt.ExprRef(f"datum.inside ? plot_end : width - plot_end - {GAP} + 10"),
+        limit=alt.ExprRef(
+            f"datum.inside ? plot_end : plot_end > {1.01 - WIDEST_MARGIN} * width ? 0 : width - plot_end"
+        ),
         baseline="top",
         fontSize=FONT_SIZE,
         lineHeight=alt.ExprRef(f"{ROW_HEIGHT} * names.fontSize"),

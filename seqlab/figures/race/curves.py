@@ -98,7 +98,7 @@ def gradient_over_steps(runs: Runs, previous: Runs) -> Figure:
     limits = {values_of(run.config)["clip"] for run in runs.values()} - {0}
     rows = line_rows(curves(runs), curves(previous), *(("level", "clipped above", None, limit) for limit in limits))
     x = Axis("Training steps", ",d", domain=(0, steps), whole=True)
-    title = f"Norm of all weights (highest in {stride} steps)" if stride > 1 else "Norm of all weights"
+    title = f"Gradient norm (highest in {stride} steps)" if stride > 1 else "Gradient norm"
     y = Axis(title, ".0e", log=True, domain=decades(rows["y"]))
     peaks = {one.label: number(max(run.log.gradient_norms)) for one, run in runs.items() if run.state.step}
     sentence = f"Largest norm before clipping: {each(peaks)}." if peaks else "No step has been taken."

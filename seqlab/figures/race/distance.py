@@ -95,9 +95,9 @@ def trained_at_each(curve: Curve, race: Results | None = None) -> Figure:
             rows.append({"role": "dot", "series": entrant.label, "x": length, "y": share, "hollow": True, "note": note})
     sentence = figure.sentence
     if (steps := max(drawn.values(), default=race.config.steps)) != race.config.steps:
-        sentence += f" That is after {counted(steps, 'step')}, until every length has trained on."
+        sentence += f" The lines are from {counted(steps, 'step')}, and move when every length has trained further."
     elif len(rows) > 1:
-        sentence += " Rings: this race, not yet finished."
+        sentence += f" Rings: this race at step {max(run.state.step for run in race.race.values()):,}."
     elif not curve.complete and race.race_is_over:
         sentence += " More lengths are training."
     chart = replace(figure.chart, layers=(*figure.chart.layers, "mark"))

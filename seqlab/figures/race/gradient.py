@@ -11,7 +11,7 @@ from seqlab.figures.charts.worded_axes import WordedAxis
 from seqlab.figures.figure import Figure
 from seqlab.figures.gradients import signal
 from seqlab.figures.gradients.fading import has_trained, signal_factors
-from seqlab.figures.gradients.fates import question_for
+from seqlab.figures.gradients.fates import SEED_NOISE, question_for
 from seqlab.probes.fate import fate_of
 from seqlab.tasks import TASKS
 from seqlab.training.measuring import is_kept
@@ -24,6 +24,9 @@ def start_and_now(results: Results) -> Figure:
     On data there are no rings: the needed input is not known, and an input that a model ignores would look vanished.
     """
     start = signal(results, None, trained=False)
+    untrained = signal_factors(results, trained=False)
+    if untrained and any(one not in untrained and not run.problem for one, run in results.race.items()):
+        start = replace(start, sentence=f"{start.sentence} Measuring the others.")
     if TASKS[results.config.task].default_data or not isinstance(start.chart, Lines):
         return start
     chart = replace(start.chart, layers=(*start.chart.layers, "mark"))
@@ -45,7 +48,7 @@ def start_and_now(results: Results) -> Figure:
     rows = pd.concat([start.rows, pd.DataFrame(rings)], ignore_index=True)
     return replace(
         start,
-        question=question_for([*signal_factors(results, trained=False).values(), *factors.values()]),
+        question=question_for([*untrained.values(), *factors.values()]),
         chart=replace(chart, y=WordedAxis.of_factors(chart.y.title, rows["y"].dropna())),
         rows=rows,
         sentence=f"{start.sentence} After {counted(max(steps), 'step')} (rings), {_verdict(factors)}.",
@@ -53,9 +56,14 @@ def start_and_now(results: Results) -> Figure:
 
 
 def _verdict(factors: dict[str, float]) -> str:
-    """Training rightly makes an answer depend more on the input that it needs, so growth short of exploding is fine."""
+    """By the same measure as the trained view. An answer rightly comes to depend more on the input that it needs."""
     clauses = []
     for fate in ("vanishes", "fades", "explodes"):
-        if labels := [label for label, factor in factors.items() if fate_of(factor) == fate]:
+        labels = [
+            one for one, factor in factors.items() if fate_of(factor) == fate and not 1 / SEED_NOISE <= factor <= 1
+        ]
+        if labels:
             clauses.append(f"{fate} in {the(labels)}")
-    return f"it {' and '.join(clauses)}" if clauses else "it gets through" + " in all" * (len(factors) > 1)
+    verdict = f"it {' and '.join(clauses)}" if clauses else "none vanishes" if len(factors) > 1 else "it gets through"
+    is_high = any(fate_of(factor) == "grows" for factor in factors.values())
+    return f"{verdict}; a high ring has learned to use that input" if is_high else verdict

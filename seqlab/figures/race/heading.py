@@ -8,7 +8,7 @@ from seqlab.experiments.results import Results
 from seqlab.figures.charts import Stroke, strokes
 from seqlab.figures.legend import legend, swatch
 from seqlab.figures.race.scoreboard import answer_of
-from seqlab.figures.tokens import question_and_answer, shortened
+from seqlab.figures.tokens import question_and_answer, shortened, tile
 from seqlab.runs.run import Run
 from seqlab.runs.setups import Entrant
 from seqlab.tasks import Batch
@@ -29,7 +29,10 @@ def example(results: Results, shown: Batch, remarks: Sequence[str] = ()) -> str:
     most, most_answers = MOST_ASKED_NUMBERS if vocabulary.has_channels else MOST_ASKED, MOST_ANSWERS
     if vocabulary.has_words:
         most, most_answers = (MOST_WORDS, 1) if len(answer) == 1 else (MOST_ON_EACH_SIDE, MOST_ON_EACH_SIDE)
-    tiles = f'{shortened(asked, most)}<span class="gap">→</span>{shortened(answer, most_answers, "answer")}'
+    question = shortened(asked, most)
+    if len(asked) == len(answer) + 1 and most == most_answers:  # both sides then leave out equally many
+        question = shortened(asked[:-1], most) + tile(asked[-1])
+    tiles = f'{question}<span class="gap">→</span>{shortened(answer, most_answers, "answer")}'
     notes = f'<span class="note remark">{escape(" · ".join(remarks))}</span>' if remarks else ""
     return (
         f'<div class="example{" words" if vocabulary.has_words else ""}"><b>{escape(summary)}</b>{tiles}{notes}</div>'

@@ -84,7 +84,7 @@ def attention_panel(moment: Moment) -> Figure:
     reading = read(run.config, run.model, moment.example)
     head = _head(reading, moment.choices.head)
     figure = heatmap(reading, head, answers_only=True)
-    whose = f"{entrant.label}, {head.name.lower()}".replace(" ", "\u00a0").replace(",\u00a0", ", ")
+    whose = f"{entrant.label} at step\u00a0{run.state.step:,}, {head.name.lower()}"
     return replace(figure, question=ATTENTION_QUESTION, sentence=f"{figure.sentence} ({whose}.)")
 
 

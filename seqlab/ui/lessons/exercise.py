@@ -7,9 +7,9 @@ import streamlit as st
 from seqlab.config import SEED, sample, vocabulary_of
 from seqlab.figures.tokens import tile, tiles
 from seqlab.tasks import TASKS, answer_names, input_names
+from seqlab.ui.binding import bound
 from seqlab.ui.lessons.navigation import Place
 from seqlab.ui.text import plain
-from seqlab.ui.widgets import bound
 
 SECONDS_A_TOKEN = 0.6
 

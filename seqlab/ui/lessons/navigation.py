@@ -9,8 +9,9 @@ from seqlab.config import SEED
 from seqlab.experiments.lessons.lesson import Lesson, Part
 from seqlab.settings import InputError, Setting, quoted
 from seqlab.ui import links, session
+from seqlab.ui.binding import bound
 from seqlab.ui.text import plain
-from seqlab.ui.widgets import bound, setting_widget
+from seqlab.ui.widgets import setting_widget
 
 LESSON, PART_NUMBER, LESSON_SEED = (links.Parameter(name, "Lessons") for name in ("lesson", "step", "lesson_seed"))
 PART = Setting("step", 1, "Part", "Which part of the lesson to show.", 1, 1)  # links call it a step

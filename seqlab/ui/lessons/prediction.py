@@ -7,10 +7,10 @@ import streamlit as st
 
 from seqlab.experiments.lessons.lesson import Prediction
 from seqlab.runs.server import shared_server
+from seqlab.ui.binding import bound
 from seqlab.ui.lessons.navigation import Place
 from seqlab.ui.lessons.prose import prose
 from seqlab.ui.visitor import current_visitor
-from seqlab.ui.widgets import bound
 from seqlab.wording import counted
 
 TALLY_SECONDS = 1.5

@@ -16,11 +16,12 @@ from seqlab.runs.setups import MOST_ENTRANTS, Entrant, Setup, shared_settings
 from seqlab.runs.sites import site_for
 from seqlab.tasks import TASKS
 from seqlab.ui import links, session
-from seqlab.ui.race.screen import PACE_KEY, step_on_screen, wants_slow_motion
+from seqlab.ui.binding import bound
+from seqlab.ui.race.screen import FIRST_BUTTON, PACE_KEY, step_on_screen, wants_slow_motion
 from seqlab.ui.race.variants import variant_form
 from seqlab.ui.status import OWN_DEFAULTS
 from seqlab.ui.text import plain
-from seqlab.ui.widgets import bound, setting_widget
+from seqlab.ui.widgets import setting_widget
 from seqlab.wording import counted
 
 SEEDS = links.Parameter("seeds", "Race")
@@ -72,11 +73,12 @@ def _button(label: str, action: Callable[[], object], **look: Any) -> None:
         session.clear_complaints()
         action()
 
-    st.button(label, key=label.lower().replace(" ", "-"), on_click=press, **look)
+    st.button(label, on_click=press, **look)
 
 
 def _buttons(race: Race) -> None:
-    slowly, first = wants_slow_motion(), {"width": 100, "disabled": not race.runs}
+    slowly = wants_slow_motion()
+    first = {"key": FIRST_BUTTON, "width": 100, "disabled": not race.runs}  # one key, so that it keeps the focus
     if race.training:
         _button("Pause", lambda: race.pause(step_on_screen()), icon=":material/pause:", **first)
     elif race.finished:
@@ -95,7 +97,6 @@ def _more(race: Race) -> None:
         steps = min(race.setup.value("steps") + added, shared_settings(race.setup.task)["steps"].high)
         if session.apply(race, race.setup.with_value("steps", steps).with_value("stop_at", None)):
             race.train(slowly, start=max((run.state.step for run in shown.values()), default=0))
-            st.session_state["more"] = False
 
     def set_pace(slow: bool) -> None:
         st.session_state[PACE_KEY] = "slow" if slow else "full"

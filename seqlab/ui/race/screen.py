@@ -1,10 +1,10 @@
 """The race's film on a page: its own, or a lesson's. Each request of the browser gets the frames that are new."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import partial
 from html import escape
+from typing import Any
 
 import streamlit as st
 
@@ -15,6 +15,7 @@ from seqlab.figures.film import Frame
 from seqlab.figures.race.distance import Curve
 from seqlab.figures.race.film import Director, race_film
 from seqlab.figures.race.panels import Choices, Moment
+from seqlab.runs.probing import Name, Probed, Subject
 from seqlab.runs.setups import MOST_ENTRANTS, Entrant
 from seqlab.tasks import Batch
 from seqlab.ui import display, links, session
@@ -26,12 +27,13 @@ from seqlab.ui.widgets import describe_exports
 
 FILM, PACE_KEY, OUTDATED = "film", "race-pace", "page-is-outdated"
 PACE = links.Parameter("pace", "Race")
-PAUSE_BUTTON = ".st-key-pause button"
+FIRST_BUTTON = "train-or-pause"
 LOOKAHEAD_SECONDS = 1.8  # of slow motion is sent early, so that the browser plays on while it waits for more
 ANSWER_SECONDS = 0.3  # allowed for a request and its answer
 FIRST_FRAME_SECONDS, LONGEST_WAIT_SECONDS = 0.3, 0.35  # for news, before answering without it
 PROBE_SECONDS, CURVE_SECONDS = 0.15, 1.0  # between requests, while measurements or other lengths are awaited
-ABOUT = "Small neural networks of one size learn the same task from the same examples"
+HURRIED_SECONDS = 10
+ABOUT = "Neural networks of one size learn one task from the same examples. Press Train"
 
 
 @dataclass
@@ -112,7 +114,12 @@ def _reel(race: Race, example: Batch, in_a_lesson: bool) -> Reel:
     steps = [last if stop is None else stop for stop in stops]
     due = len(steps) - 1 if stops[-1] is None else max(len(lineup.stops()) - 1, 0)
 
-    prober = partial(race.probe, spare=training and not lineup.playhead.frame_seconds)  # at full speed, training first
+    # A short race at full speed is over sooner if the gradients during its training wait until the end.
+    is_hurried = training and not lineup.playhead.frame_seconds and (race.seconds_left or 0) < HURRIED_SECONDS
+
+    def prober(probe: Callable[..., Any], subjects: Mapping[Name, Subject], *arguments: Hashable) -> dict[Name, Probed]:
+        is_trained = any(snapshot.step for _, snapshot in subjects.values())
+        return race.probe(probe, subjects, *arguments, spare=is_hurried and is_trained)
 
     def frame(index: int) -> Frame:
         results = replace(scored_together(race.results_at(stops[index])), prober=prober)
@@ -127,18 +134,19 @@ def _reel(race: Race, example: Batch, in_a_lesson: bool) -> Reel:
     news, kept.news = kept.news, (steps[-1], revision)
     seconds = lineup.playhead.frame_seconds
     to_come = len(evaluations_after(steps[-1], race.setup.value("steps"))) if training else 0
-    slowed = "" if in_a_lesson else _status(race, slowed=True)
+    way_back = choice_button(menu.ENLARGED, "all", "Show all four") if choices.panel != "all" else ""
+    slowed = "" if in_a_lesson else way_back + _status(race, slowed=True)
     return Reel(
         film,
         version,
         revision,
         cue=f"{lineup.id}-{lineup.playhead.cue}",
         menus=menu.menus(switches, choices.panel != "all"),
-        status="" if in_a_lesson else _status(race, lineup.is_slowed and lineup.is_holding_back),
+        status="" if in_a_lesson else way_back + _status(race, lineup.is_slowed and lineup.is_holding_back),
         live={"seconds": seconds, "status": slowed if seconds else "", "toCome": to_come},
         again=_next_request(race, busy, len(steps) - 1 - due),
         fills=not (training or race.in_a_crowd) and (not race.surrounding or news == kept.news),
-        stopper=PAUSE_BUTTON,
+        stopper=f".st-key-{FIRST_BUTTON} button" if training else "",
     )
 
 
