@@ -29,8 +29,9 @@ def run_cache(tmp_path, monkeypatch):
     """An empty store for each test. The compiled kernels stay shared."""
     monkeypatch.setattr(shared_server(), "_store", Store(tmp_path / "cache" / "runs"))
     yield tmp_path / "cache" / "runs"
-    while shared_server()._views:  # or what a page has started would train on during later tests
-        shared_server()._views.popitem()[1].close()
+    views = shared_server()._views
+    for place in [place for place, view in views.items() if view.repeatable]:
+        views.pop(place).close()  # or an experiment that a page has started would train on during later tests
 
 
 @pytest.fixture(autouse=True)

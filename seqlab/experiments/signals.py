@@ -1,5 +1,7 @@
 """The learning signal of a race's runs, by distance, on the scale that every chart and table of it uses."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from seqlab.config import RunConfig
@@ -7,9 +9,11 @@ from seqlab.experiments.results import Results
 from seqlab.probes.signal import at_any_input, at_needed_input, relative
 from seqlab.runs.probing import Probed
 from seqlab.runs.setups import Entrant
-from seqlab.runs.views import View
 from seqlab.tasks import TASKS
 from seqlab.training.examples import held_out
+
+if TYPE_CHECKING:  # it needs the workers' library
+    from seqlab.runs.views import View
 
 
 def has_one_distance(config: RunConfig) -> bool:
@@ -18,7 +22,7 @@ def has_one_distance(config: RunConfig) -> bool:
     return task.one_distance or (not task.default_data and len(np.unique(batch.distance[batch.scored])) == 1)
 
 
-def prepare_signals(view: View, finished: Results) -> None:
+def prepare_signals(view: "View", finished: Results) -> None:
     """Have idle workers measure what `relative_signals` will ask of these runs, so that it is there at once."""
     first_seed = {cell: run for cell, run in finished.cells.items() if cell.seed == finished.grid.seeds[0]}
     for probe, place in ((at_any_input, 0), (at_needed_input, -1))[

@@ -10,7 +10,7 @@ from seqlab.cli import main
 from seqlab.experiments.lessons import reading
 from seqlab.experiments.race import Race
 from seqlab.experiments.saving import open_into, save_race
-from seqlab.figures.report import report
+from seqlab.figures.report import report_of
 from seqlab.folders import find_app
 from seqlab.probes.cost import has_arithmetic
 from seqlab.ui.menu import PAGES
@@ -84,7 +84,7 @@ def test_they_race_are_looked_into_and_are_saved(counting, task, tmp_path):
     opened = Race(counting)
     open_into(opened, (tmp_path / "race").read_bytes())
     assert opened.results.table["accuracy"].tolist() == race.results.table["accuracy"].tolist()
-    assert "Running mean" in report(opened.results)
+    assert "Running mean" in report_of(opened)
 
 
 @pytest.mark.parametrize("view", ["view=retrain&longest=8", "view=retest&trained=4"])

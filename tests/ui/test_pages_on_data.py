@@ -16,6 +16,7 @@ from seqlab.tasks.pairs import pairs_data
 from seqlab.tasks.series import series_data
 from seqlab.tasks.speech import Take, speech_data
 from seqlab.tasks.text import text_data
+from tests.films import film_words, frame
 from tests.servers import race_of
 from tests.waiting import wait_until
 
@@ -61,7 +62,10 @@ def open_page(page, **state):
 
 
 def html_of(app):
-    return " ".join(element.proto.body for element in app.get("html") if "<style>" not in element.proto.body)
+    film = [frame(app)["heading"], *(panel["markup"] for panel in frame(app)["panels"])] if film_words(app) else []
+    return " ".join(
+        [*film, *(element.proto.body for element in app.get("html") if "<style>" not in element.proto.body)]
+    )
 
 
 def rerun(app, **state):
@@ -77,7 +81,7 @@ def rerun(app, **state):
 
 def test_the_race_page(race):
     app = open_page("Race", race=race.id, visitor=race.visitor.token)
-    assert len(app.get("vega_lite_chart")) >= 3
+    assert sum("spec" in panel for panel in frame(app)["panels"]) >= 3
     assert all(entrant.label in html_of(app) for entrant in race.runs)
     if race.setup.task == "text":
         rerun(app, group=app.radio("group").options[1])
@@ -90,7 +94,7 @@ def test_every_view_inside_every_model(race, page):
     for model in app.selectbox(f"model-{page}").options:
         for view in VIEWS[page]:
             rerun(app, **{f"model-{page}": model, f"{page.lower()}-view": view})
-            assert any(text.value.startswith("#####") for text in app.markdown), (model, view)
+            assert film_words(app) or any(text.value.startswith("#####") for text in app.markdown), (model, view)
     assert race.setup.data.name == MARKUP
 
 

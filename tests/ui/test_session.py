@@ -2,6 +2,7 @@ from streamlit.testing.v1 import AppTest
 
 from seqlab.folders import find_app
 from seqlab.runs.server import shared_server
+from tests.films import reel
 from tests.servers import saved_race
 
 
@@ -35,12 +36,12 @@ def test_the_address_names_a_saved_race_until_it_is_changed(course_folder):
     (course_folder / "Week 3.seqlab").write_bytes(saved_race())
     app = visit(saved="week 3", large="true", seed="4")
     assert address(app) == {"saved": "Week 3", "large": "true"}
-    assert "trained earlier" in app.get("progress")[0].proto.text and "takes no 'seed'" in said(app.warning)
+    assert "Trained earlier" in reel(app)["status"] and "takes no 'seed'" in said(app.warning)
     next(button for button in app.button if button.label == "Reset").click().run()
     assert "saved" not in address(app) and address(app)["models"] == "gru"
 
     app.query_params["saved"] = "Week 3"  # as after the browser's Back button
-    assert "Finished" in app.run().get("progress")[0].proto.text
+    assert "Finished" in reel(app.run())["status"]
 
 
 def test_an_unknown_saved_race_lists_those_that_there_are(course_folder):

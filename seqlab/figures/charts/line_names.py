@@ -67,11 +67,14 @@ def layer(names: Sequence[str]) -> alt.LayerChart:
 def _ends(chart: alt.LayerChart, names: Sequence[str]) -> alt.LayerChart:
     """The rows that get a label: each level, and the last point of each curve. Dots stand in for a missing line.
 
-    The label of a grey rule that is too long for the margin stays `inside` the plot, on its rule.
+    A grey rule's label takes a row for each baseline in it. If one is too long for the margin, the label stays
+    `inside` the plot, on its rule.
     """
     index = f"indexof({json.dumps(list(names))}, datum.series)"
     named = f"(datum.role == 'line' || datum.role == 'dot') && {index} >= 0"
     arrow = "(datum.beyond == 'up' ? ' ↑' : datum.beyond == 'down' ? ' ↓' : '')"
+    too_long = f"regexp('[^|]{{' + ceil((width - plot_end) / ({_width('1')})) + '}}')"
+    wrapped = json.dumps([_rows(name) for name in names])
     return (
         chart.transform_calculate(grey="datum.role == 'level' || datum.role == 'reference'")
         .transform_filter(f"isValid(datum.y) && (datum.grey ? trim(datum.series || '') : {named})")
@@ -80,8 +83,9 @@ def _ends(chart: alt.LayerChart, names: Sequence[str]) -> alt.LayerChart:
         )
         .transform_filter("datum.from_end == 1 || datum.role == 'level'")
         .transform_calculate(
-            rows=f"datum.grey ? [datum.series + {arrow}] : {json.dumps([_rows(name) for name in names])}[{index}]",
-            inside=f"datum.grey && {_width('length(datum.rows[0])')} > width - plot_end",
+            parts=f"replace(datum.series, regexp(' ([=<≈]) ', 'g'), '|$1 ') + {arrow}",
+            inside=f"datum.grey && test({too_long}, datum.parts)",
+            rows=f"datum.inside ? [datum.series + {arrow}] : datum.grey ? split(datum.parts, '|') : {wrapped}[{index}]",
             tall=f"length(datum.rows) * {ROW_HEIGHT} * names.fontSize",
             end_x="datum.role == 'level' ? plot_end : scale('x', datum.x)",
             end_y="scale('y', datum.y)",
