@@ -104,12 +104,17 @@ def test_a_slip_is_named(changed, message):
 @pytest.mark.parametrize("name", ["mamba", "hybrid"])
 def test_a_model_keeps_a_name_that_seqlab_took_later(tiny, name, tmp_path):
     built_in, order = seqlab.MODELS[name], list(seqlab.MODELS)
+    seqlab.train(tiny(name)).save(tmp_path / "built-in.seqlab")
     register(name=name)
+    with pytest.raises(ValueError, match="a plugin has that name here"):
+        seqlab.load(tmp_path / "built-in.seqlab")
     run = seqlab.train(tiny(name))
     run.save(tmp_path / "own.seqlab")
     assert any("own.value" in key for key in seqlab.load(tmp_path / "own.seqlab").runs[0].model.state_dict())
     registry.remove("model", name)
     assert seqlab.MODELS[name] is built_in and list(seqlab.MODELS) == order
+    with pytest.raises(ValueError, match="It is from a plugin"):
+        seqlab.load(tmp_path / "own.seqlab")
 
 
 def test_a_model_keeps_a_title_that_seqlab_took_later():

@@ -12,7 +12,7 @@ import numpy as np
 
 from seqlab.config import DEVICE, RunConfig, build_model, config_from, run_settings, shape_of, values_of
 from seqlab.models import MODELS, SequenceModel
-from seqlab.plugins.registry import OWN
+from seqlab.plugins.registry import NEWER, OWN
 from seqlab.runs.files.archive import MOST_BYTES, NOT_A_RUN_FILE, Archive, DamagedError
 from seqlab.runs.files.writing import FORMAT, VERSION, grid_of_a_race
 from seqlab.runs.run import Run
@@ -118,8 +118,14 @@ def _check_entries(task: str, records: list[Any]) -> None:
 
 
 def _check_known(kind: str, name: str, registry: Mapping[str, object], run: Any) -> None:
-    if name not in registry:
-        own = kind in part_of(run, "plugins", list)
+    if name in registry and (kind, name) not in NEWER:
+        return
+    own, own_here = kind in part_of(run, "plugins", list), (kind, name) in OWN
+    if own_here and not own:
+        raise InputError(
+            f"It needs seqlab's {kind} {name!r}, and a plugin has that name here. Start without the plugin."
+        )
+    if name not in registry or own != own_here:
         remedy = f"It is from a plugin: start seqlab with --plugin FILE.py, or in Python call register_{kind} first."
         remedy = remedy if own else "A newer seqlab may have it."
         raise InputError(f"It needs the {kind} {quoted(name)}. {remedy}")
