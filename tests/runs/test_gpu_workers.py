@@ -13,6 +13,7 @@ from seqlab.experiments.lab import Failed, Lab
 from seqlab.runs import sites
 from seqlab.runs.files.reading import read_file
 from seqlab.runs.files.writing import save_run
+from seqlab.runs.filmed import advance_in_stages
 from seqlab.runs.machine import this_machine
 from seqlab.runs.run import Run
 from seqlab.runs.scheduler import Scheduler
@@ -40,7 +41,9 @@ def serve(run_cache, monkeypatch):
     def make(slice_):
         class OnAGpu(Workers):
             def submit(self, function, *args):
-                return super().submit(slice_ if function is advance and args[1].device != "cpu" else function, *args)
+                stand_ins = {advance: slice_, advance_in_stages: lambda *given: [slice_(*given)]}
+                on_a_gpu = function in stand_ins and args[1].device != "cpu"
+                return super().submit(stand_ins[function] if on_a_gpu else function, *args)
 
         server = Server()
         server.scheduler = Scheduler(OnAGpu(3, ThreadPoolExecutor), OnAGpu(1, ThreadPoolExecutor))
