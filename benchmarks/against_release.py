@@ -126,6 +126,12 @@ def visit(browser: Browser, root: Path, seed: int) -> dict[str, float]:
         found["browser CPU for a picture (ms)"] = 1000 * cpu / len(pictures)
         wait_for_rest(page)
         if root == ROOT:
+            page.evaluate(WATCH)
+            before = browser_seconds()
+            button(page, "Replay").evaluate("button => button.click()")
+            wait_for(page, f"seen.pictures.length >= {len(pictures) - 1}")
+            found["the same in a replay (ms)"] = 1000 * (browser_seconds() - before) / len(pictures)
+            page.wait_for_timeout(1000)
             found["slider to a length on the curve, until complete (s)"] = slide(page, "ArrowLeft", "seen.complete")
             wait_for_rest(page)
             found["slider to a new length, until it moves (s)"] = drag(page, to=32, until="seen.pictures[0]")

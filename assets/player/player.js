@@ -38,6 +38,7 @@ function createPlayer(root, embed, ask = () => {}) {
 
   function go(to) {
     if (to !== index) movedAt = performance.now();
+    if (to !== index && film.reports) ask();
     index = to;
     const last = film.labels.length - 1;
     if (mode === "playing" && index === last) mode = film.live ? "following" : "still";
@@ -166,7 +167,6 @@ function createPlayer(root, embed, ask = () => {}) {
   function move(to, how = "still") {
     [mode, movedAt] = [how, performance.now()];
     go(to);
-    if (film.reports) ask();
   }
 
   const last = () => film.labels.length - 1;

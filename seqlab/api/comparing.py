@@ -40,7 +40,10 @@ class Film:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """As one HTML file."""
-        write_atomically(path_to_save(path), self._html.encode())
+        file = path_of(path)
+        if file.suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"A film is saved as a web page, such as 'race.html', not as {quoted(file.name)}.")
+        write_atomically(file.expanduser(), self._html.encode())
 
     def __repr__(self) -> str:
         return 'The film of a race. A notebook shows it, and .save("race.html") writes it to a file.'

@@ -12,6 +12,7 @@ from seqlab.ui.player import Reel, export_group, player_for
 
 AUTO = "auto"
 POSITION, LAYER, FILM = "memory-position", "memory-layer", "positions-film"
+LINKS_FOLLOWED = "positions-from-links"  # counts them, since the player must go to each
 LINKED = links.Parameter("position", "Memory")
 
 
@@ -31,7 +32,7 @@ def step_through(reading: Reading, film_of: Callable[[Focus, bool], Film]) -> No
     panels = film.frame(film.start).panels
     menus = {name: export_group(name) for name, figure in panels.items() if not isinstance(figure.chart, str)}
     version = object()  # any run of the whole page may have changed what is shown
-    reel = Reel(film, version, cue=f"{layer.name} {layer.positions} {id(version)}", menus=menus, reports=True)
+    reel = Reel(film, version, cue=f"{layer.name} {layer.positions} {state.get(LINKS_FOLLOWED)}", menus=menus, reports=True)
 
     @st.fragment
     def answer() -> None:
@@ -54,6 +55,7 @@ def _tie_to_link(reading: Reading, default: int) -> None:
 def _follow_link(reading: Reading) -> None:
     """An encoder and a decoder have different positions, so the link's position also chooses between them."""
     state = st.session_state
+    state[LINKS_FOLLOWED] = state.get(LINKS_FOLLOWED, 0) + 1
     _tie_to_link(reading, _first_answer(reading, reading.layers[0]))
     names = [layer.name for layer in reading.layers if state[POSITION] in layer.positions]
     if names and state.get(LAYER) not in names:

@@ -31,9 +31,11 @@ def test_a_first_race_a_reset_one_and_python_agree_to_the_last_bit(shared_server
         button(page, "Train").click()
         wait_for_status(page, "Finished")
         wait_until(
-            lambda: [run for run in stored(shared_server, steps=40, length=64) if run.state.seconds not in seconds]
+            lambda: [
+                run for run in stored(shared_server, steps=40, length=64, seed=0) if run.state.seconds not in seconds
+            ]
         )
-        (run,) = stored(shared_server, steps=40, length=64)
+        (run,) = stored(shared_server, steps=40, length=64, seed=0)
         assert run.state.weights.tobytes() == expected
         seconds.append(run.state.seconds)
         button(page, "Reset").click()
