@@ -48,7 +48,7 @@ def resident_gb(server: Server) -> float:
 
 async def presenter_seconds(server: Server, seed: int) -> float:
     secret = re.findall(r"presenter=[\w-]+", server.log)[0]
-    presenter = Student(server.port, f"{secret}&seed={seed}")
+    presenter = Student(server.port, f"{secret}&seed={seed}&pace=full")
     await presenter.open()
     await asyncio.sleep(1)
     started = perf_counter()

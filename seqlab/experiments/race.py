@@ -23,7 +23,6 @@ from seqlab.runs.setups import Entrant, Setup
 from seqlab.runs.store import key_of
 from seqlab.runs.views import View
 
-FEW_VISITORS = 3
 END = ("steps", "stop_at")  # the settings that Train longer changes
 PATIENCE_SECONDS = 1.0  # a race at rest waits this long for a probe, so that its page is seldom drawn half done
 
@@ -120,11 +119,6 @@ class Race(View):
         return any(hold.reused for hold in self.holds.values())
 
     @property
-    def in_a_crowd(self) -> bool:
-        """A class's races go without slow motion, and without the states that it needs, which would fill the memory."""
-        return self.visitor.student and self.server.classroom.active_visitors() > FEW_VISITORS
-
-    @property
     def seconds_left(self) -> float | None:
         """At most: a model that stays solved ends early. None until every run has been timed."""
         if not all(hold.run.log.evaluations or hold.run.problem for hold in self.holds.values()):
@@ -186,7 +180,7 @@ class Race(View):
 
     def settle_doubts(self, curve: Results) -> None:
         """Train more seeds of an entrant whose curve, from `by_length`, seems to show luck."""
-        if self.around.surveys and not self.around.lengths and self.around.doubts_more(curve):
+        if not (self.around.lengths or self.in_a_crowd) and self.around.surveys and self.around.doubts_more(curve):
             self._surround()
 
     def train(self, slowly: bool = False, start: int | None = None) -> None:

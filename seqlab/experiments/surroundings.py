@@ -10,6 +10,7 @@ from seqlab.runs.grid import Cell, Grid
 from seqlab.runs.hold import Hold, Origin
 from seqlab.runs.run import Run
 from seqlab.runs.setups import Entrant, Setup
+from seqlab.runs.store import key_of
 from seqlab.runs.views import View
 from seqlab.settings import InputError
 from seqlab.tasks import TASKS
@@ -52,10 +53,11 @@ class Surroundings:
 
     def planned(self, setup: Setup) -> list[int]:
         """The lengths of the curve, in the order of training."""
-        if self._neighbours[0] != setup and self.surveys and setup.starters:
+        trains_neighbours = self.surveys and setup.starters and not self._race.in_a_crowd
+        if self._neighbours[0] != setup and trains_neighbours:
             found = neighbours(setup.config(setup.starters[0]))
             self._neighbours = setup, [length for length in found if self._is_allowed(setup, length)]
-        others = self.lengths or (self._neighbours[1] if self.surveys and setup.starters else [])
+        others = self.lengths or (self._neighbours[1] if trains_neighbours else [])
         return list(dict.fromkeys([setup.value("length"), *others, *sorted(self.tried)]))
 
     def follow(self, setup: Setup, train: bool) -> None:
@@ -66,7 +68,9 @@ class Surroundings:
         if self.lengths:
             wanted += [(setup, other, seed, False) for seed in seeds for other in self.lengths if other != length]
         elif self.surveys and setup.starters:
-            if TASKS[setup.task].chancy_lengths:
+            if self._race.in_a_crowd:
+                self._take_stored(setup.resting())
+            elif TASKS[setup.task].chancy_lengths:
                 self.in_doubt |= {one for one in setup.starters if MODELS[one.model].gated is False}
             resting, lengths = setup.resting(), self.planned(setup)
             doubtful = replace(resting, entrants=tuple(one for one in setup.starters if one in self.in_doubt))
@@ -129,6 +133,15 @@ class Surroundings:
     @property
     def runs(self) -> dict[Cell, Run]:
         return self.earlier | {cell: hold.run for cell, hold in self.holds.items()}
+
+    def _take_stored(self, setup: Setup) -> None:
+        """A whole class cannot train other lengths too. So it gets those that someone, such as the presenter, has."""
+        store, token = self._race.server.store, self._race.visitor.token
+        for length in neighbours(setup.config(setup.starters[0])):
+            configs = Grid(setup, (length,), self.seeds_from(setup.value("seed"))).configs
+            found = {cell: store.furthest(key_of(one, token), one, one.steps) for cell, one in configs.items()}
+            if len(whole := {cell: run for cell, run in found.items() if run and run.finished}) == len(found):
+                self.earlier, self.tried = self.earlier | whole, self.tried | {length}
 
     def _is_allowed(self, setup: Setup, length: int) -> bool:
         try:

@@ -19,12 +19,19 @@ from seqlab.runs.sites import device_of
 from seqlab.runs.store import key_of
 from seqlab.training.memory import check_fits
 
+FEW_VISITORS = 3
+
 
 class View(Presence):
     def __init__(self, server: Server, visitor: Visitor | None = None) -> None:
         super().__init__(visitor or Visitor())
         self.server = server
         self._probes: dict[Hashable, dict[int, SharedCall]] = {}  # a probe of a run -> step -> the call
+
+    @property
+    def in_a_crowd(self) -> bool:
+        """Whether its visitor is one of a class, which must do without whatever would be too much for all together."""
+        return self.visitor.student and self.server.classroom.active_visitors() > FEW_VISITORS
 
     def check(self, config: RunConfig, probes: bool = True) -> None:
         """Refuses a run that this visitor may not have, that lacks its device, or that would not fit in memory."""

@@ -32,7 +32,9 @@ def step_through(reading: Reading, film_of: Callable[[Focus, bool], Film]) -> No
     panels = film.frame(film.start).panels
     menus = {name: export_group(name) for name, figure in panels.items() if not isinstance(figure.chart, str)}
     version = object()  # any run of the whole page may have changed what is shown
-    reel = Reel(film, version, cue=f"{layer.name} {layer.positions} {state.get(LINKS_FOLLOWED)}", menus=menus, reports=True)
+    reel = Reel(
+        film, version, cue=f"{layer.name} {layer.positions} {state.get(LINKS_FOLLOWED)}", menus=menus, reports=True
+    )
 
     @st.fragment
     def answer() -> None:

@@ -9,7 +9,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from seqlab.classroom.visitors import KNOWN_SECONDS, Visitor
 from seqlab.runs.server import shared_server
-from seqlab.runs.views import View
+from seqlab.runs.views import FEW_VISITORS, View
 
 COOKIE = "seqlab_browser"
 # The folder of the address that the tab first loaded: Streamlit finds its own scripts and its connection there.
@@ -29,7 +29,7 @@ REMEMBER = """<script>{{
 NOT_THE_PRESENTER = (
     "That presenter link is not this server's. Unless its host has fixed the secret, each start makes a new one."
 )
-FEW, USUAL_CLASS = 3, 24
+USUAL_CLASS = 24
 PAGE_WAIT_SECONDS = 8
 SECONDS_FOR_EACH = 0.19  # added to a tick for each active visitor, so that redrawing leaves time for training
 
@@ -77,7 +77,7 @@ def paced(seconds: float, weight: float = 1.0) -> float:
     `weight` is what a tick costs, against one of the Race page.
     """
     present = shared_server().classroom.active_visitors()
-    if not current_visitor().student or present <= FEW:
+    if not current_visitor().student or present <= FEW_VISITORS:
         return seconds
     # A timer keeps its pace until the page is next run, and a class arrives all at once: so a few mean a class.
     return seconds + weight * SECONDS_FOR_EACH * max(present, USUAL_CLASS) * seconds / 0.8

@@ -155,3 +155,15 @@ def test_other_lengths_wait_for_everyone_elses_race(counting):
     settle(first)
     lengths = [config.length for config, *_ in counting.scheduler.cpu.calls]
     assert lengths[:33] == [3] * 33 and 3 not in lengths[33:]
+
+
+def test_a_student_in_a_crowd_gets_the_other_lengths_that_are_stored_and_trains_none(counting, monkeypatch):
+    earlier = race_of(counting, length=4, steps=3)
+    earlier.train()
+    settle(earlier)
+    monkeypatch.setattr(Race, "in_a_crowd", True)
+    race = race_of(counting, length=3, steps=3)
+    race.surround(other_lengths=True)
+    race.train(slowly=True)
+    settle(race)
+    assert lengths_on_the_curve(race) == {3: 3, 4: 3} and counting.scheduler.cpu.steps == 2 * 3

@@ -101,7 +101,7 @@ def _reel(race: Race, example: Batch, in_a_lesson: bool) -> Reel:
     entrants, said = now.grid.entrants, () if in_a_lesson else tuple(remarks(race))
     large = choices.panel != "all" or (display.is_large() and len(entrants) < 5)
     version = lineup.id, choices, example.inputs.tobytes(), entrants, said, large, in_a_lesson
-    if version != kept.version or kept.director is None:
+    if version != kept.version or kept.director is None or race.in_a_crowd:  # what it keeps would add up in a class
         kept.version, kept.director = version, Director(said, in_a_lesson)
     director, curve = kept.director, _curve(race, entrants, kept) if choices.distance == "trained" else None
     previous = race.previous.only(entrants) if race.previous else None
@@ -109,7 +109,7 @@ def _reel(race: Race, example: Batch, in_a_lesson: bool) -> Reel:
     # None stands for the runs as far as each has come, which a race at rest ends on.
     stops: list[int | None] = [*lineup.stops(LOOKAHEAD_SECONDS)]
     last = max(run.state.step for run in now.race.values())
-    if not stops or (lineup.step is None and not training):
+    if not stops or (lineup.step is None and (race.in_a_crowd or not training)):
         stops = [*(stop for stop in stops if stop is not None and stop < last), None]
     steps = [last if stop is None else stop for stop in stops]
     due = len(steps) - 1 if stops[-1] is None else max(len(lineup.stops()) - 1, 0)
@@ -129,7 +129,7 @@ def _reel(race: Race, example: Batch, in_a_lesson: bool) -> Reel:
     film = race_film(steps, frame, len(entrants), enlarged=choices.panel != "all")
     film = replace(film, start=due, large=large, layout=film.layout + " in-a-lesson" * in_a_lesson)
     answered = sum(call.done for call in race.probes)
-    ends = tuple((run.finished, run.measured) for run in now.race.values()) if stops[-1] is None else ()
+    ends = tuple((run.state.step, run.finished, run.measured) for run in now.race.values()) if stops[-1] is None else ()
     revision = id(curve), answered, len(now.cells), ends, training
     news, kept.news = kept.news, (steps[-1], revision)
     seconds = lineup.playhead.frame_seconds
