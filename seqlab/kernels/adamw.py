@@ -19,7 +19,9 @@ def _fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
     return types.float32(types.float32, types.float32, types.float32), code
 
 
-@njit("void(f4[::1], f4[:, ::1], f4, f4, f4, f4, f4)", cache=True, nogil=True, error_model="numpy")
+@njit(
+    "void(f4[::1], f4[:, ::1], f4, f4, f4, f4, f4)", cache=True, nogil=True, no_cfunc_wrapper=True, error_model="numpy"
+)
 def update_moments(
     gradient: Any, moments: Any, norm: Any, clip: Any, rate_1: Any, rate_2: Any, correction: Any
 ) -> None:
@@ -33,7 +35,7 @@ def update_moments(
         gradient[i] = square[i] / correction
 
 
-@njit("void(f4[::1], f4[::1], f4[::1], f4, f4, f4)", cache=True, nogil=True, error_model="numpy")
+@njit("void(f4[::1], f4[::1], f4[::1], f4, f4, f4)", cache=True, nogil=True, no_cfunc_wrapper=True, error_model="numpy")
 def update_weights(weights: Any, mean: Any, spread: Any, epsilon: Any, kept: Any, rate: Any) -> None:
     for i in range(len(weights)):
         weights[i] = weights[i] * kept - rate * mean[i] / (spread[i] + epsilon)

@@ -10,8 +10,8 @@ import torch
 from seqlab.kernels import patterns
 from seqlab.kernels.attention import attend
 from seqlab.kernels.chain import Back, Link
-from seqlab.kernels.ends import unit_size
 from seqlab.kernels.linear import linear, linear_link
+from seqlab.kernels.norms import normalise
 from seqlab.models.longformer import WindowAttention
 from seqlab.models.positions import alibi_slopes, angles
 from seqlab.models.reformer import HashedAttention
@@ -72,7 +72,8 @@ def _attention(mixer: Any, start: int, source: Source | None, x: Any, *weights: 
     queries, query_back = project(x, 0 if shared else start, True, *weights[:2])
     values, value_back = project(looked_at, 0, False, *weights[2:4])
     if shared:
-        (keys, key_back), queries = unit_size(1e-24, x.shape[2] ** 0.5, queries), queries[:, start:]
+        keys, norm_back = normalise(1e-24, queries, np.full(queries.shape[3], mixer.heads**0.5))  # length √width
+        queries, key_back = queries[:, start:], lambda d: norm_back(d)[:1]
     else:
         keys, key_back = project(looked_at, 0, True, *weights[4:])
     mixed, mix_back = mix(mixer, *(part.swapaxes(1, 2) for part in (queries, keys, values)))

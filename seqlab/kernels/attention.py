@@ -11,10 +11,10 @@ import numpy as np
 from seqlab.kernels.chain import Back, blank, new
 from seqlab.kernels.matrices import add_row, copy, lean_helper, lean_kernel, product
 from seqlab.kernels.patterns import Pattern
-from seqlab.kernels.simd import LANES, exp, fma, four_from, if_less, inlined, larger, load, store, vector
+from seqlab.kernels.simd import LANES, exp_in_range, fma, four_from, if_less, inlined, larger, load, store, vector
 
 BLOCK = 2 * LANES
-_PIECE = 64  # keys at a time, which stay in the fastest cache from one product to the next
+_PIECE = 256  # keys at a time, which stay in the cache from one product to the next
 _ROW_0, _ROW_1 = (0, 0, 0, 0), (1, 1, 1, 1)  # one row, for four keys at once
 
 _HEADS = "f4[:, :, :, :], "  # (size, heads, T, d)
@@ -106,8 +106,7 @@ def _bias_and_hide(
 
 @inlined
 def _odds(scores: Any, largest: Any, scale: float) -> Any:
-    exponent = (scores - largest) * scale
-    return if_less(exponent, -3e38, 0.0, exp(exponent))
+    return exp_in_range(larger((scores - largest) * scale, -88.0))
 
 
 @lean_kernel(f"void({_HEADS * 4}{_REST})")
@@ -141,7 +140,7 @@ def _forward(
             seen, in_common = _choose_keys(last, lines, bands, first, count, by_key, lists)
             for lane in range(lanes):
                 places[0, lane] = k.shape[2] - asking + first + lane
-            copy(queries.T, q[b, h, first:])
+            copy(queries, q[b, h, first:].T)
             product(weights[:seen, :lanes], keys, queries, False)
             block = in_common, slopes[h] / scale, places
             _bias_and_hide(weights, 0, seen, lanes, first, block, last, lines, bands, lists)
@@ -211,8 +210,8 @@ def _backward(
             queries_by_row, d_result_by_row = by_query[0, :count], by_query[1, :count]
             copy(queries_by_row, q[b, h, first:])
             copy(d_result_by_row, d_mixed[b, h, first:])
-            copy(queries.T, queries_by_row)
-            copy(d_result.T, d_result_by_row)
+            copy(queries, queries_by_row.T)
+            copy(d_result, d_result_by_row.T)
             block = in_common, slopes[h] / scale, places
             for top in range(0, seen, _PIECE):
                 end = min(top + _PIECE, seen)

@@ -14,7 +14,8 @@ import torch
 from torch import Tensor
 
 Back = Callable[[Any], Sequence[Any]]
-Link = tuple[Callable[..., tuple[Any, Back]], Sequence[Tensor]]  # an operation and its weights
+Operation = Callable[..., tuple[Any, Back]]
+Link = tuple[Operation, Sequence[Tensor]]  # with its weights
 
 _ONLY_ONCE = "The compiled kernels can be differentiated only once."
 
@@ -51,7 +52,9 @@ def new(*shape: int) -> Any:
 
 def blank(*shape: int) -> Any:
     """As `new`, filled with zeros."""
-    return torch.zeros(*shape).numpy()
+    array = new(*shape)
+    array.fill(0)
+    return array
 
 
 def weights_of(links: Sequence[Link]) -> list[Tensor]:

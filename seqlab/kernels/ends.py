@@ -75,20 +75,6 @@ def layer_norm(epsilon: float, x: Any, weight: Any, bias: Any) -> tuple[Any, Bac
     return y.numpy(), back
 
 
-def unit_size(epsilon: float, size: float, x: Any) -> tuple[Any, Back]:
-    """size × x / √(‖x‖² + ε), along the last axis."""
-    scale = (size / np.sqrt(np.einsum("...i,...i", x, x) + epsilon))[..., None]
-    y = x * scale
-
-    def back(d_y: Any) -> tuple[Any, ...]:
-        d_x = y * (np.einsum("...i,...i", d_y, y) / -(size**2))[..., None]
-        d_x += d_y
-        d_x *= scale
-        return (d_x,)
-
-    return y, back
-
-
 def cross_entropy(answers: Any, logits: Any) -> tuple[Any, Back]:
     """The mean over the scored positions."""
     shape = logits.shape
@@ -103,13 +89,13 @@ def cross_entropy(answers: Any, logits: Any) -> tuple[Any, Back]:
     return np.array(loss, np.float32), back
 
 
-@njit("void(f4[:, ::1], i8[::1], f4[:, ::1])", cache=True, nogil=True)
+@njit("void(f4[:, ::1], i8[::1], f4[:, ::1])", cache=True, nogil=True, no_cfunc_wrapper=True)
 def _add_rows(target: Any, rows: Any, source: Any) -> None:
     for number in range(len(rows)):
         add_row(target, rows[number], source, number)
 
 
-@njit("f8(f4[:, ::1], i8[::1], f4[:, ::1])", cache=True, nogil=True, error_model="numpy")
+@njit("f8(f4[:, ::1], i8[::1], f4[:, ::1])", cache=True, nogil=True, no_cfunc_wrapper=True, error_model="numpy")
 def _mean_surprise(log_p: Any, answers: Any, d_log_p: Any) -> float:
     """The mean of -log p(answer). Also fills in its gradient."""
     count, total = 0, 0.0

@@ -9,14 +9,13 @@ from torch import Tensor, nn
 from seqlab.kernels.attending_mixers import mix
 from seqlab.kernels.chain import chain
 from seqlab.kernels.ends import kept_sinusoids
-from seqlab.kernels.linear import LARGEST_LINEAR, linear_link
+from seqlab.kernels.linear import LARGEST_LINEAR, feed_forward_links, linear_link
 from seqlab.kernels.recurrence import run_layers
 from seqlab.kernels.whole import (
     WholeBackbone,
     WholeEncoderDecoder,
     WholeMinGRU,
     WholeRecurrent,
-    layer_links,
     mixer_links,
 )
 from seqlab.models.attention import Attention
@@ -56,7 +55,7 @@ class CompiledLinear(nn.Linear):
 
 class CompiledFeedForward(nn.Sequential):
     def forward(self, x: Tensor) -> Tensor:
-        return chain(x, *layer_links(self))
+        return chain(x, *feed_forward_links(self))
 
 
 class CompiledMixer(Mixer):

@@ -24,7 +24,18 @@ if TYPE_CHECKING:
     from torch import nn
 
 # Each after those it imports.
-COMPILED_MODULES = ("matrices", "linear", "ends", "adamw", "patterns", "attention", "scan", "convolution", "time_loops")
+COMPILED_MODULES = (
+    "matrices",
+    "linear",
+    "norms",
+    "ends",
+    "adamw",
+    "patterns",
+    "attention",
+    "scan",
+    "convolution",
+    "time_loops",
+)
 VERSIONS_KEPT = 4
 MOST_SECONDS_TO_WAIT = 300  # for another process's compiler
 

@@ -9,7 +9,7 @@ from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from seqlab.kernels.simd import FLOATS, LANES, address, inlined, load, multiply_add, spread, store
+from seqlab.kernels.simd import FLOATS, LANES, address, inlined, load, multiply_add, spread, store, transpose_square
 
 ROWS = LANES // 2  # a tile of ROWS × 3 vectors takes three quarters of the registers
 
@@ -115,6 +115,10 @@ def copy(target: Any, source: Any) -> None:
             for column in range(0, columns, LANES):
                 first = min(column, columns - LANES)  # the last vector may overlap the one before
                 store(target, row, first, load(source, row, first))
+    elif min(rows, columns) >= LANES and target.strides[1] == source.strides[0] == 4:
+        for row in range(0, rows, LANES):
+            for column in range(0, columns, LANES):
+                transpose_square(target, source, min(row, rows - LANES), min(column, columns - LANES))
     else:
         for row in range(rows):
             for column in range(columns):

@@ -10,8 +10,8 @@ from torch.nn import functional as F
 
 from seqlab.kernels.chain import Back, Link, new
 from seqlab.kernels.convolution import convolve
-from seqlab.kernels.ends import unit_size
 from seqlab.kernels.linear import linear_link
+from seqlab.kernels.norms import normalise
 from seqlab.kernels.scan import scan
 
 _silu_backward = torch.ops.aten.silu_backward.default
@@ -23,7 +23,7 @@ def mingru_links(mixer: Any, start: int) -> list[Link]:
 
 def mamba_links(mixer: Any, start: int) -> list[Link]:
     own = mixer.convolution.weight, mixer.convolution.bias, mixer.dt_bias, mixer.log_rate, mixer.skip
-    norm = partial(_rms_norm, mixer.norm.eps), (mixer.norm.weight,)
+    norm = partial(normalise, mixer.norm.eps), (mixer.norm.weight,)
     return [linear_link(mixer.project), (partial(_mamba, mixer.width, start), own), norm, linear_link(mixer.output)]
 
 
@@ -80,12 +80,3 @@ def _mamba(
         return d_projected, *d_convolution, *d_own
 
     return y * gate, back
-
-
-def _rms_norm(epsilon: float, x: Any, weight: Any) -> tuple[Any, Back]:
-    unit, unit_back = unit_size(epsilon * len(weight), len(weight) ** 0.5, x)
-
-    def back(d_y: Any) -> tuple[Any, ...]:
-        return *unit_back(d_y * weight), np.einsum("bti,bti->i", d_y, unit)
-
-    return unit * weight, back

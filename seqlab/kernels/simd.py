@@ -160,6 +160,23 @@ def store(typing: Any, array: Any, row: Any, column: Any, value: Any) -> Any:
     return types.void(array, _row_type(row), types.intp, value), code
 
 
+@intrinsic
+def transpose_square(typing: Any, target: Any, source: Any, row: Any, column: Any) -> Any:
+    """target[row + i, column + j] = source[row + i, column + j] for i, j < LANES, where `source` is transposed."""
+
+    def code(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        written, read, top, left = arguments
+        places = (address(context, builder, source, read, top, builder.add(left, left.type(j))) for j in range(LANES))
+        rows, half = [builder.load(place, align=4, typ=FLOATS) for place in places], LANES // 2
+        zips = [_integers([at + i // 2 + i % 2 * LANES for i in range(LANES)]) for at in (0, half)]
+        for _ in range(half.bit_length()):  # so many perfect shuffles make a transposition
+            rows = [builder.shuffle_vector(rows[i], rows[half + i], order) for i in range(half) for order in zips]
+        for i, values in enumerate(rows):
+            builder.store(values, address(context, builder, target, written, builder.add(top, top.type(i)), left), 4)
+
+    return types.void(target, source, types.intp, types.intp), code
+
+
 inlined = njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
 
 
@@ -175,8 +192,15 @@ def larger(a: Any, b: Any) -> Any:
 
 @inlined
 def exp(x: Any) -> Any:
-    """eˣ = 2ⁿ eʳ with |r| ≤ ln 2 / 2, where six terms of the series for eʳ reach float32's precision."""
-    x = larger(if_less(87.0, x, 87.0, x), -87.0)
+    return exp_in_range(larger(if_less(87.0, x, 87.0, x), -87.0))
+
+
+@inlined
+def exp_in_range(x: Any) -> Any:
+    """For -88 ≤ x ≤ 88, and exactly zero at -88.
+
+    eˣ = 2ⁿ eʳ with |r| ≤ ln 2 / 2, where six terms of the series for eʳ reach float32's precision.
+    """
     rounded = fma(x, 1.4426950408889634, 12582912.0)  # adding 1.5 × 2²³ rounds to a whole number
     n = rounded - 12582912.0
     r = fma(n, 2.12194440e-4, fma(n, -0.693359375, x))  # ln 2 in two parts, the first exact in float32

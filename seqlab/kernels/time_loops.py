@@ -8,7 +8,7 @@ from typing import Any
 
 from numba import njit
 
-from seqlab.kernels.matrices import ROWS, add_row, copy, helper, product, round_up, zeros
+from seqlab.kernels.matrices import add_row, copy, helper, product, zeros
 from seqlab.kernels.simd import LANES, fma, four_from, if_less, inlined, load, sigmoid, store, tanh
 
 RNN_TANH, RNN_RELU, LSTM, GRU = range(4)
@@ -46,7 +46,7 @@ def _unpad(matrix: Any, padded: Any, gates: int, P: int) -> None:
         copy(matrix[:, gate * width : (gate + 1) * width], padded[:, gate * P :])
 
 
-@njit(f"b1(i8, b1, {_2D}, i8[:, ::1], {_2D}, {_2D}, {_3D}, {_3D})", cache=True, nogil=True)
+@njit(f"b1(i8, b1, {_2D}, i8[:, ::1], {_2D}, {_2D}, {_3D}, {_3D})", cache=True, nogil=True, no_cfunc_wrapper=True)
 def forward(cell: int, has_state: bool, table: Any, rows: Any, weights: Any, bias: Any, hidden: Any, kept: Any) -> bool:
     """Fills `hidden` (T + 1, size, P) from its first entry, and `kept` with what `backward` needs.
 
@@ -120,7 +120,12 @@ def _gru_back(now: Any, before: Any, d_hidden: Any, d_gates: Any, b: Any, j: int
     store(d_hidden, b, j, dh * z)
 
 
-@njit(f"{_2D}(i8, b1, i8[:, ::1], {_2D}, {_3D}, {_3D}, {_3D}, {_2D}, {_2D}, {_2D})", cache=True, nogil=True)
+@njit(
+    f"{_2D}(i8, b1, i8[:, ::1], {_2D}, {_3D}, {_3D}, {_3D}, {_2D}, {_2D}, {_2D})",
+    cache=True,
+    nogil=True,
+    no_cfunc_wrapper=True,
+)
 def backward(
     cell: int,
     has_state: bool,
@@ -140,7 +145,7 @@ def backward(
     copy(padded, weights)
     d_hidden, d_cell, d_gates = zeros(size, P), zeros(size, P), zeros(size, 4 * P + _SPARE)
     table_sum, bias_sum = zeros(len(d_table), gates * P), zeros(1, gates * P)
-    weights_sum = zeros(round_up(width, ROWS), gates * P)
+    weights_sum = zeros(width, gates * P)
 
     for t in range(len(rows) - 1, -1, -1):
         before, after, now, earlier = hidden[t], hidden[t + 1], kept[t + 1], kept[t]
@@ -172,6 +177,7 @@ def backward(
                 product(d_hidden, d_gates[:, gate * P :], of_gate, cell == GRU or gate > 0)
 
     _unpad(d_table, table_sum, gates, P)
-    _unpad(d_weights.T, weights_sum, gates, P)
+    for gate in range(gates):
+        copy(d_weights[gate * width : (gate + 1) * width], weights_sum[:, gate * P :].T)
     _unpad(d_bias, bias_sum, gates, P)
     return d_hidden

@@ -8,16 +8,19 @@ import numpy as np
 from torch import Tensor, nn
 
 from seqlab.kernels.attending_mixers import Source, attention_links
-from seqlab.kernels.chain import Back, Link, chain, residual, run, weights_of
+from seqlab.kernels.chain import Back, Link, Operation, chain, residual, run, weights_of
 from seqlab.kernels.ends import add_learned, add_sinusoids, cross_entropy, embed, layer_norm, token_table
-from seqlab.kernels.linear import linear_link, relu
+from seqlab.kernels.linear import feed_forward_links, linear_link
+from seqlab.kernels.norms import normalise
 from seqlab.kernels.recurrence import time_loop
 from seqlab.kernels.recurrent_mixers import mamba_links, mingru_links
+from seqlab.models.attention import Attention
 from seqlab.models.base import SequenceModel
 from seqlab.models.encoder_decoder import EncoderDecoder
 from seqlab.models.mamba import Mamba
 from seqlab.models.mingru import MinGRU
 from seqlab.models.recurrent import Recurrent, layer_weights
+from seqlab.models.reformer import HashedAttention
 from seqlab.models.saved_names import MinGRUBackbone
 from seqlab.models.transformer import Backbone
 
@@ -57,10 +60,19 @@ class WholeBackbone(Whole, Backbone):
     def _links_from(self) -> dict[int, list[Link]]:
         return {}
 
+    @property
+    def _is_the_transformer(self) -> bool:
+        """It keeps torch's slower layer norm: the lessons and the recorded claims rest on its exact weights."""
+        return all(
+            isinstance(mixer, Attention) and mixer.causal and not isinstance(mixer, HashedAttention)
+            for mixer in self.mixers
+        )
+
     def links(self, tokens: Any, start: int) -> list[Link]:
         if start not in self._links_from:
             self._links_from.clear()
-            self._links_from[start] = _stack_links(self.stack, start) + layer_links(self.readout)
+            norm = layer_norm if self._is_the_transformer else normalise
+            self._links_from[start] = _stack_links(self.stack, norm, start) + _layer_links(self.readout, norm)
         return [(partial(embed, tokens), ()), *self._links_from[start]]
 
 
@@ -76,8 +88,8 @@ class WholeEncoderDecoder(EncoderDecoder):
         source = Source()
         return (
             source,
-            _stack_links(self.encoder, 0),
-            [*_stack_links(self.decoder, 0, source), linear_link(self.readout)],
+            _stack_links(self.encoder, normalise, 0),
+            [*_stack_links(self.decoder, normalise, 0, source), linear_link(self.readout)],
         )
 
     def fused_loss(self, inputs: Any, start: int, answers: Any) -> Tensor | None:
@@ -110,18 +122,16 @@ def mixer_links(mixer: nn.Module, start: int) -> list[Link]:
     return links(mixer, start)
 
 
-def layer_links(layer: Any) -> list[Link]:
-    """Of a layer that works on each position by itself."""
+def _layer_links(layer: Any, norm: Operation) -> list[Link]:
+    """Of a norm, a linear layer, neither, or several in a row."""
     if isinstance(layer, nn.Sequential):
-        return [link for part in layer for link in layer_links(part)]
+        return [link for part in layer for link in _layer_links(part, norm)]
     if isinstance(layer, nn.LayerNorm):
-        return [(partial(layer_norm, layer.eps), (layer.weight, layer.bias))]
-    if isinstance(layer, nn.ReLU):
-        return [(relu, ())]
+        return [(partial(norm, layer.eps), (layer.weight, layer.bias))]
     return [] if isinstance(layer, nn.Identity) else [linear_link(layer)]
 
 
-def _stack_links(stack: Any, start: int, source: Source | None = None) -> list[Link]:
+def _stack_links(stack: Any, norm: Operation, start: int, source: Source | None = None) -> list[Link]:
     """As `Stack.forward` and `Block.forward`."""
     links: list[Link] = []
     if stack.positions.kind == "learned":
@@ -134,9 +144,9 @@ def _stack_links(stack: Any, start: int, source: Source | None = None) -> list[L
         if block.cross:
             parts.append((0, block.around_cross, attention_links(block.cross, 0, source)))
         if block.feed_forward:
-            parts.append((0, block.around_feed_forward, layer_links(block.feed_forward)))
-        for skipped, norm, part in parts:
-            normed = layer_links(norm.before) + part
+            parts.append((0, block.around_feed_forward, feed_forward_links(block.feed_forward)))
+        for skipped, around, part in parts:
+            normed = _layer_links(around.before, norm) + part
             links += [residual(skipped, *normed)] if block.design.residuals else normed
-            links += layer_links(norm.after)
-    return links + layer_links(stack.norm)
+            links += _layer_links(around.after, norm)
+    return links + _layer_links(stack.norm, norm)

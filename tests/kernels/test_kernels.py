@@ -155,7 +155,7 @@ ATTENTIONS = {
 @pytest.mark.parametrize("positions", ["none", "rotary", "alibi"])
 @pytest.mark.parametrize("kind", ATTENTIONS)
 def test_attention_with_each_pattern_and_position_code(kind, positions):
-    for length, start, heads, d in [(1, 0, 1, 2), (7, 6, 3, 3), (37, 0, 2, 17), (150, 11, 2, 8)]:
+    for length, start, heads, d in [(1, 0, 1, 2), (5, 2, 4, 1), (7, 6, 3, 3), (37, 0, 2, 17), (150, 11, 2, 8)]:
         mixer = ATTENTIONS[kind](heads * d, Design(heads=heads, positions=positions))
         assert_equals_its_equations(mixer, torch.randn(2, length, heads * d), start)
 
@@ -187,13 +187,28 @@ def test_linear(rows, inputs, outputs):
     assert_near(found, with_gradients(F.linear(*precise), precise))
 
 
-@pytest.mark.parametrize(("rows", "inner"), [(1, 3), (7, 17), (32, 64)])
+@pytest.mark.parametrize("centred", [False, True])
+@pytest.mark.parametrize(("rows", "width", "mean"), [(1, 3, 0), (7, 8, 0), (70, 37, 100), (9, 64, 1)])
+def test_norms(rows, width, mean, centred):
+    from seqlab.kernels.chain import chain
+    from seqlab.kernels.norms import normalise
+
+    given = [mean + torch.randn(rows, width), torch.randn(width), torch.randn(width)][: 2 + centred]
+    precise = [tensor.requires_grad_().detach().double().requires_grad_() for tensor in given]
+    expected = (F.layer_norm if centred else F.rms_norm)(precise[0], (width,), *precise[1:], eps=1e-5)
+    found = chain(given[0], (partial(normalise, 1e-5), given[1:]))
+    assert_near(with_gradients(found, given), with_gradients(expected, precise))
+
+
+@pytest.mark.parametrize(("rows", "inner"), [(1, 3), (7, 17), (70, 64), (3, 14_000)])
 def test_a_feed_forward_block(rows, inner):
-    plain = nn.Sequential(nn.Linear(5, inner), nn.ReLU(), nn.Linear(inner, 5))
-    fast, x = copy.deepcopy(plain), torch.randn(rows, 5, requires_grad=True)
-    assert kernels.speed_up(fast) == "Numba products"
-    assert_near(*(with_gradients(block(x), [x, *block.parameters()]) for block in (fast, plain)))
-    assert fast(torch.full((rows, 5), torch.nan)).isnan().all()
+    from seqlab.kernels.chain import chain
+    from seqlab.kernels.linear import feed_forward_links
+
+    block = nn.Sequential(nn.Linear(5, inner), nn.ReLU(), nn.Linear(inner, 5))
+    links, x = feed_forward_links(block), torch.randn(rows, 5, requires_grad=True)
+    assert_near(*(with_gradients(output, [x, *block.parameters()]) for output in (chain(x, *links), block(x))))
+    assert chain(torch.full((rows, 5), torch.nan), *links).isnan().all()
 
 
 def test_a_second_backward_pass_is_refused():
