@@ -7,18 +7,23 @@ import pytest
 
 from seqlab.experiments.results import Results
 from seqlab.figures.charts import strokes
+from seqlab.figures.gradients.fading import as_judged
 from seqlab.figures.race import distance
-from seqlab.figures.race.notes import surprises
+from seqlab.figures.race.notes import lacks_positions, surprises
 from seqlab.figures.race.scoreboard import answers, scoreboard
 from seqlab.figures.race.speed import training_speed
+from seqlab.probes.fate import fate_of
 from seqlab.runs.grid import Grid
 from seqlab.runs.run import Run
 from seqlab.runs.setups import Entrant, Setup
 from seqlab.training import Log, Snapshot, State, advance, initial_state
 from seqlab.training.examples import held_out
 from seqlab.training.state import Evaluation
+from seqlab.ui.status import remarks
 from seqlab.ui.text import plain
 from seqlab.wording import percent
+from tests.servers import race_of
+from tests.waiting import settle
 
 
 def scored(model, *accuracies, pace=0.01):
@@ -226,3 +231,23 @@ def test_only_a_perfect_score_reads_as_100_percent():
 
 def test_markdown_in_a_message_is_escaped():
     assert plain("![a](b) :red[c] $d$") == r"\!\[a\]\(b\) \:red\[c\] \$d\$"
+
+
+def test_a_recurrence_never_lacks_positions():
+    configs = {text: Setup().config(Entrant.parse(text)) for text in ("mamba", "hybrid", "transformer:positions=none")}
+    assert [text for text, config in configs.items() if lacks_positions(config)] == ["transformer:positions=none"]
+
+
+def test_a_large_gradient_at_the_needed_input_explodes_only_in_a_model_that_has_not_learned():
+    results = as_results(scored("rnn", 0.1, 0.2) | scored("transformer", 0.1, 0.99))
+    judged = as_judged(results, {"RNN": 5000, "Transformer": 5000})
+    assert [fate_of(factor) for factor in judged.values()] == ["explodes", "grows"]
+
+
+def test_the_faint_race_names_only_settings_that_it_had(counting):
+    race = race_of(counting, steps=3)
+    race.train()
+    for rate, said in ((0.05, "each model's own learning rate"), (None, "learning rate 0.05")):
+        settle(race)
+        race.change(race.setup.with_value("lr", rate))
+        assert remarks(race) == [f"faint: previous race, {said}"]

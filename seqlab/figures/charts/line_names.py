@@ -100,7 +100,8 @@ def _stacked(labels: alt.LayerChart) -> alt.LayerChart:
     from one to the next. The running maximum of `slack` has that property (labels give way downwards), and so has the
     minimum over those still to come (they give way upwards), and so has the mean of the two.
     """
-    group, downwards = ["inside"], _by("end_y", "series")
+    # Of lines that end equally high, the one that reaches the margin comes first, and so has its own name beside it.
+    group, downwards = ["inside"], [*_by("end_y"), *_by("end_x", order="descending"), *_by("series")]
     return (
         labels.transform_window(filled="sum(tall)", groupby=group, sort=downwards, ignorePeers=True)
         .transform_calculate(above="datum.filled - datum.tall", slack="datum.end_y - datum.tall / 2 - datum.above")

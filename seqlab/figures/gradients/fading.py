@@ -6,18 +6,19 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
-from seqlab.experiments.results import Results
+from seqlab.experiments.results import REACHED, Results
 from seqlab.experiments.signals import has_one_distance, relative_signals
 from seqlab.figures.charts import Axis, Lines, Stroke, line_table, strokes
 from seqlab.figures.charts.worded_axes import WordedAxis
 from seqlab.figures.figure import Figure
 from seqlab.figures.gradients import fates
 from seqlab.figures.lag import WAITING, lag_note
-from seqlab.probes.fate import FADED
+from seqlab.probes.fate import EXPLODED, FADED
 from seqlab.probes.signal import relative
 from seqlab.runs.setups import Entrant
 from seqlab.tasks import TASKS
 from seqlab.training.examples import held_out
+from seqlab.training.report import share_solved
 
 Curve = Mapping[int, float]  # in order of distance
 Row = tuple[str, str, float, float]  # role, series, x, y
@@ -46,7 +47,7 @@ def signal(results: Results, previous: Results | None, trained: bool, step: int 
         ends = ("untrained", "now" if step is None else f"step {step:,}")
         x: Axis = WordedAxis("At the needed input", domain=(-0.35, 1.9), ticks=(0, 1), words=ends)
         chart, rows = _lines(pairs, lines, x, AGAINST_THE_START, points=True)
-        say = fates.at_one_distance
+        say, factors = fates.at_one_distance, as_judged(results, factors)
     else:
         needed = trained and not TASKS[config.task].default_data
         title = "Distance to the needed input" if needed else "Distance from answer to input"
@@ -57,6 +58,18 @@ def signal(results: Results, previous: Results | None, trained: bool, step: int 
             note = UNKNOWN_NEED + note
     sentence = say(factors, distance, note) if curves else _why_empty(results, trained)
     return Figure(fates.question_for(factors.values()), chart, rows, sentence, legend=lines)
+
+
+def as_judged(results: Results, factors: Mapping[str, float]) -> dict[str, float]:
+    """A model that has learned the task rightly depends a great deal on the needed input. That is no explosion."""
+    learned = {
+        entrant.label
+        for entrant, run in results.race.items()
+        if run.log.evaluations
+        and not run.problem
+        and share_solved(run.config, run.log.evaluations[-1].scores) >= REACHED
+    }
+    return {label: min(factor, EXPLODED) if label in learned else factor for label, factor in factors.items()}
 
 
 def signal_factors(results: Results, trained: bool, step: int | None = None) -> dict[Entrant, float]:

@@ -9,7 +9,7 @@ from seqlab.models import MODELS
 from seqlab.runs.setups import Entrant
 from seqlab.tasks import TASKS
 from seqlab.training.examples import few_examples
-from seqlab.training.pairings import handicap, remark
+from seqlab.training.pairings import handicap, recurs, remark
 from seqlab.training.report import disadvantage, disappointment, overfitting
 from seqlab.training.scoring import objective_of
 from seqlab.wording import percent, the, they
@@ -34,8 +34,9 @@ def notes(results: Results, with_surprises: bool = True) -> list[str]:
 
 
 def lacks_positions(config: RunConfig) -> bool:
-    """Whether the task asks for the order of tokens, which this model is not told."""
-    return values_of(config).get("positions") == "none" and TASKS[config.task].needs_order
+    """Whether the task asks for the order of tokens, which this model is not told. A recurrence always knows it."""
+    is_asked = TASKS[config.task].needs_order and not objective_of(config).by_loss
+    return is_asked and values_of(config).get("positions") == "none" and not recurs(config)
 
 
 def surprises(results: Results) -> list[str]:

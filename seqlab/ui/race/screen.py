@@ -13,7 +13,7 @@ from seqlab.experiments.race import Race
 from seqlab.experiments.signals import prepare_signals
 from seqlab.figures.film import Frame
 from seqlab.figures.race.distance import Curve
-from seqlab.figures.race.film import Director, race_film
+from seqlab.figures.race.film import MANY_ENTRANTS, Director, race_film
 from seqlab.figures.race.panels import Choices, Moment
 from seqlab.runs.probing import Name, Probed, Subject
 from seqlab.runs.setups import MOST_ENTRANTS, Entrant
@@ -99,20 +99,16 @@ def _reel(race: Race, example: Batch, in_a_lesson: bool) -> Reel:
     lineup, busy, training = race.lineup, race.busy, race.training  # read first: news that comes later is asked for
     now = scored_together(race.results)
     entrants, said = now.grid.entrants, () if in_a_lesson else tuple(remarks(race))
-    large = choices.panel != "all" or (display.is_large() and len(entrants) < 5)
+    large = choices.panel != "all" or (display.is_large() and len(entrants) < MANY_ENTRANTS)
     version = lineup.id, choices, example.inputs.tobytes(), entrants, said, large, in_a_lesson
     if version != kept.version or kept.director is None or race.in_a_crowd:  # what it keeps would add up in a class
         kept.version, kept.director = version, Director(said, in_a_lesson)
     director, curve = kept.director, _curve(race, entrants, kept) if choices.distance == "trained" else None
     previous = race.previous.only(entrants) if race.previous else None
 
-    # None stands for the runs as far as each has come, which a race at rest ends on.
-    stops: list[int | None] = [*lineup.stops(LOOKAHEAD_SECONDS)]
     last = max(run.state.step for run in now.race.values())
-    if not stops or (lineup.step is None and (race.in_a_crowd or not training)):
-        stops = [*(stop for stop in stops if stop is not None and stop < last), None]
+    stops, due = _stops(race, training, last)
     steps = [last if stop is None else stop for stop in stops]
-    due = len(steps) - 1 if stops[-1] is None else max(len(lineup.stops()) - 1, 0)
 
     # A short race at full speed is over sooner if the gradients during its training wait until the end.
     is_hurried = training and not lineup.playhead.frame_seconds and (race.seconds_left or 0) < HURRIED_SECONDS
@@ -130,7 +126,7 @@ def _reel(race: Race, example: Batch, in_a_lesson: bool) -> Reel:
     film = replace(film, start=due, large=large, layout=film.layout + " in-a-lesson" * in_a_lesson)
     answered = sum(call.done for call in race.probes)
     ends = tuple((run.state.step, run.finished, run.measured) for run in now.race.values()) if stops[-1] is None else ()
-    revision = id(curve), answered, len(now.cells), ends, training
+    revision = curve, answered, len(now.cells), ends, training
     news, kept.news = kept.news, (steps[-1], revision)
     seconds = lineup.playhead.frame_seconds
     to_come = len(evaluations_after(steps[-1], race.setup.value("steps"))) if training else 0
@@ -148,6 +144,16 @@ def _reel(race: Race, example: Batch, in_a_lesson: bool) -> Reel:
         fills=not (training or race.in_a_crowd) and (not race.surrounding or news == kept.news),
         stopper=f".st-key-{FIRST_BUTTON} button" if training else "",
     )
+
+
+def _stops(race: Race, training: bool, last: int) -> tuple[list[int | None], int]:
+    """The step of each frame, and which frame is due. None stands for the runs as they stand, at up to `last`."""
+    lineup = race.lineup
+    stops: list[int | None] = [*lineup.stops(LOOKAHEAD_SECONDS)]
+    if stops and (lineup.step is not None or (training and not race.in_a_crowd)):
+        return stops, min(max(len(lineup.stops()), 1), len(stops)) - 1
+    stops = [*(stop for stop in stops if stop is not None and stop < last), None]
+    return stops, len(stops) - 1
 
 
 def _choose(race: Race, in_a_lesson: bool) -> tuple[menu.Switches, Choices]:
