@@ -31,6 +31,7 @@ from seqlab.runs.workers import Workers
 from seqlab.training import advance, initial_state
 from seqlab.training.examples import typed_example
 from seqlab.training.state import flat_weights
+from tests.films import film_words
 from tests.servers import small
 
 ROOT = Path(__file__).parents[1]
@@ -317,7 +318,7 @@ def test_the_pages_show_a_plugin(plugin, model):
     for view in ("States", "Gates", "Change one token"):
         app.session_state["memory-view"] = view
         assert not app.run().exception
-        assert any(text.value.startswith("#####") for text in app.markdown)
+        assert film_words(app) or any(text.value.startswith("#####") for text in app.markdown)
 
 
 class Plain(nn.Module):

@@ -14,6 +14,7 @@ from seqlab.classroom.visitors import Classroom
 from seqlab.experiments.lessons import reading
 from seqlab.folders import find_app
 from seqlab.runs.server import shared_server
+from tests.films import ask, film_words, frame
 
 SAMPLE = Path(__file__).parents[1] / "experiments" / "lesson_files" / "format-1.toml"
 
@@ -95,7 +96,7 @@ def run_to_the_end(app):
 def test_a_prediction_locks_with_the_result_and_survives_a_reload():
     app = open_page(step="2")
     app.radio[0].set_value("No").run()
-    assert not app.radio[0].disabled and not app.get("vega_lite_chart")
+    assert not app.radio[0].disabled and not app.get("vega_lite_chart") and not film_words(app)
     run_to_the_end(app)
     reloaded = AppTest.from_file(find_app(), default_timeout=60).switch_page("pages/lessons.py")
     reloaded.query_params.update(step="2", lesson_seed="1")  # where the result has not been seen
@@ -143,7 +144,8 @@ def pictures(app):
     """The numbers of each chart, and each diagram."""
     assert not app.exception and not app.error
     charts = [pyarrow.ipc.open_stream(one.proto.data.data).read_pandas() for one in app.get("vega_lite_chart")]
-    drawn = [one.value for one in app.markdown if "how-picture" in one.value]
+    # A film names each column of rows by its content.
+    drawn = [panel.get("rows") or panel["markup"] for panel in frame(app)["panels"]] if film_words(app) else []
     return [chart.to_csv() for chart in charts] + drawn
 
 
@@ -194,7 +196,7 @@ def test_no_choice_made_on_a_page_comes_along_into_a_part_or_out_of_it(folder):
     first = settled(app)
     app.select_slider("training-time").set_value(0).run()
     app.selectbox("example").set_value(5).run()
-    button(app, "Start").click().run()
+    ask(app, label="0")
     assert settled(app) != first
     assert settled(app.switch_page("pages/lessons.py")) == first
     assert settled(app.button("lesson-open").click().run()) == first

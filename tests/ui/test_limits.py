@@ -62,7 +62,7 @@ def opened(content):
 
 
 def test_a_saved_race_of_the_usual_size_opens_for_everyone(visitor):
-    content = saved_race(width=250, steps=2)
+    content = saved_race(models="gru,lstm", width=200, steps=2)
     assert len(content) > 2.7e6 and not opened(content)
 
 

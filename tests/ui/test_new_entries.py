@@ -15,6 +15,7 @@ from seqlab.folders import find_app
 from seqlab.probes.cost import has_arithmetic
 from seqlab.ui.menu import PAGES
 from tests.channels_task import TONE
+from tests.films import film_words
 from tests.running_mean import RUNNING_MEAN
 from tests.waiting import settle, wait_until
 
@@ -57,7 +58,7 @@ def press(app, label):
 
 
 def words(app):
-    texts = [text.value for text in [*app.markdown, *app.success, *app.info]]
+    texts = [film_words(app), *(text.value for text in [*app.markdown, *app.success, *app.info])]
     return " ".join([*texts, *(html.proto.body for html in app.get("html"))]).replace("\\", "")
 
 
