@@ -19,7 +19,7 @@ from loky import get_reusable_executor
 
 from seqlab.config import RunConfig, refusal
 from seqlab.models import MODELS
-from seqlab.models.entries.settings import DECAY_INIT, GATE_INIT
+from seqlab.models.entries.settings import GATE_INIT, STATE_INIT
 from seqlab.training import Log, advance, initial_state, status_of
 from seqlab.training.in_process import worker_arithmetic
 from seqlab.training.measuring import next_evaluation
@@ -36,8 +36,8 @@ def candidates(model: str) -> tuple[tuple[float, ...], list[Variant]]:
     """The rates, and the variants with the usual one first."""
     if model == "rnn":
         return (5e-4, 1e-3, 2e-3, 4e-3, 8e-3), [{"spectral_radius": radius} for radius in (1.0, 0.8, 1.2)]
-    if DECAY_INIT in MODELS[model].settings:
-        return (2.5e-3, 5e-3, 1e-2, 2e-2, 4e-2), [{"decay_init": name} for name in ("long", "chrono", "paper")]
+    if STATE_INIT in MODELS[model].settings:
+        return (2.5e-3, 5e-3, 1e-2, 2e-2, 4e-2), [{"state_init": name} for name in ("long", "chrono", "paper")]
     if GATE_INIT in MODELS[model].settings:
         return (2.5e-3, 5e-3, 1e-2, 2e-2, 4e-2), [{"gate_init": name} for name in ("chrono", "bias", "torch")]
     return (2.5e-3, 5e-3, 1e-2, 2e-2, 4e-2), [{"heads": heads} for heads in (2, 1, 4)]

@@ -37,11 +37,19 @@ def _lines(plot: Plot, seeds: pd.DataFrame, lines: tuple[Stroke, ...]) -> Figure
     tried = sorted(seeds.x.unique().tolist())
     ticks = tuple(tried[:: math.ceil(len(tried) / MOST_TICKS)])
     span = (tried[0] / 1.1, tried[-1] * 1.05) if plot.log_x else (0, tried[-1] * 1.02)
+    if plot.x_differs:
+        span = tried[0] / 1.5, tried[-1] * 1.5
+        ticks = tuple(
+            tick for power in range(-3, 7) for step in (1, 2, 5) if span[0] <= (tick := step * 10.0**power) <= span[1]
+        )
     x = Axis(plot.x_title, ",~r", plot.log_x, span, ticks=ticks)
     chart = Lines(x, _value_axis(plot, rows.y), lines, layers=("level",) if plot.level else ())
     counted = (seeds.note == "derived").all()
     sentence = "Counted from the equations." if counted else "Lines are medians, and dots are seeds."
-    if len(medians):
+    if len(medians) and plot.x_differs:
+        best = medians.loc[medians.groupby("series", sort=False).y.idxmax()]
+        sentence = f"Each model's best median: {_each(plot, best.series, best.y)}. Dots are seeds."
+    elif len(medians):
         last = medians[medians.x == medians.x.max()]
         start = "At" if counted else "Medians at"
         sentence = f"{start} {number(last.x.max())}: {_each(plot, last.series, last.y)}. {sentence}"

@@ -48,19 +48,22 @@ def matrix(B: Tensor, C: Tensor, dt: Tensor, A: Tensor) -> tuple[Tensor, Tensor,
 class Mamba(Mixer):
     label = "state space"
 
-    def __init__(self, shape: Shape, heads: int, state_size: int, decay_init: str) -> None:
+    def __init__(self, shape: Shape, heads: int, state_size: int, state_init: str) -> None:
         super().__init__()
         width, channels = shape.width, shape.width + 2 * state_size
         self.width, self.heads, self.state_size = width, heads, state_size
         self.silenced: set[int] = set()  # heads whose y is replaced by zeros
         self.project = nn.Linear(width, width + channels + heads)  # a gate; x, B and C; and Δ
         self.convolution = nn.Conv1d(channels, channels, KERNEL, groups=channels)
-        step_size, rate = first_decay(decay_init, heads, shape.horizon)
+        step_size, rate = first_decay(state_init, heads, shape.horizon)
         self.dt_bias = nn.Parameter(step_size.expm1().log())  # the inverse of softplus
         self.log_rate = nn.Parameter(rate.log())  # A
         self.skip = nn.Parameter(torch.ones(heads))  # D
         self.norm = nn.RMSNorm(width, eps=1e-5)
         self.output = nn.Linear(width, width)
+        if state_init != "paper":
+            self.convolution.weight.data[:, 0, -1] += 1  # a token passes its own vector on
+            self.convolution.bias.data[width:] += 1  # C · B is positive, so whatever is written can be read
 
     def _select(self, x: Tensor, earlier: Tensor | None = None) -> tuple[Tensor, ...]:
         """The gate, x, B, C and Δ, and the last inputs of the convolution, which are `earlier` for the next call."""
@@ -120,10 +123,11 @@ class Mamba(Mixer):
         return torch.cat(outputs, dim=2).transpose(1, 2), state
 
 
-def first_decay(decay_init: str, heads: int, horizon: int) -> tuple[Tensor, Tensor]:
+def first_decay(state_init: str, heads: int, horizon: int) -> tuple[Tensor, Tensor]:
     """Each head's Δ and A before training. Its state then lasts about 1 / (Δ A) positions."""
-    if decay_init == "paper":
+    if state_init == "paper":
         return 10 ** torch.empty(heads).uniform_(-3, -1), torch.empty(heads).uniform_(1, 16)
-    longest = 4 * horizon if decay_init == "long" else horizon
+    longest = 4 * horizon if state_init == "long" else horizon
     lasts = longest ** (1 - torch.arange(heads) / heads)  # the first head longest
-    return torch.full((heads,), 0.5), 2 / lasts
+    step_size = torch.full((heads,), 0.1)
+    return step_size, 1 / (step_size * lasts)

@@ -7,7 +7,7 @@ import torch
 
 from seqlab import RunConfig
 from seqlab.config import values_of
-from seqlab.experiments.claims import design, gradients, heads, lengths, reach
+from seqlab.experiments.claims import design, gradients, heads, lengths, reach, state
 from seqlab.experiments.claims.catalogue import CLAIMS
 from seqlab.experiments.claims.evidence import grid, table
 from seqlab.experiments.lab import Lab
@@ -109,7 +109,28 @@ def forecasting(lstm, gru, linear=0.2, transformer=0.2, last=0.5):
     return rows("error", {"lstm": lstm, "gru": gru, "linear": linear, "transformer": transformer, "last value": last})
 
 
+def state_sizes(small, large):
+    others = rows("accuracy", dict.fromkeys(state.OTHERS, 0.5), 20.0)
+    return rows("accuracy", {"mamba": small}, 1.0) + rows("accuracy", {"mamba": large}, 5.0) + others
+
+
+def caches(worst, growth):
+    found = []
+    for pairs in state.PAIRS:
+        found += rows("accuracy", {"transformer": worst if pairs == 8 else 1.0, "mamba": 0.5, "hybrid": 1.0}, pairs)
+        found += rows("kept", {"transformer": 1 + growth * pairs, "mamba": 5}, pairs)
+    return found
+
+
+def parities(lstm, mamba):
+    trained = rows("accuracy", dict.fromkeys(["lstm", *state.RIVALS], 1.0), 20)
+    return trained + rows("accuracy", dict.fromkeys(state.RIVALS, 0.5) | {"lstm": lstm, "mamba": mamba}, 40)
+
+
 CASES = {
+    "state-size": [(state_sizes(0.3, 1), YES), (state_sizes(0.3, 0.4), MIXED), (state_sizes(0.95, 1), NO)],
+    "growing-cache": [(caches(1, 1), YES), (caches(0.5, 1), MIXED), (caches(0.5, 0), NO)],
+    "parity": [(parities(1, 0.5), YES), (parities(1, 1), MIXED), (parities(0.6, 0.5), NO)],
     "vanishing": [(vanishing(1e-6), YES), (vanishing([1e-6, 1e-6, 0.1]), MIXED), (vanishing(0.01), NO)],
     "exploding": [(exploding(1e9, 0.2), YES), (exploding(1e9, 0.48), MIXED), (exploding(5, 0.6), NO)],
     "long-range": [(failing(16), YES), (failing(128), NO), (failing(0), NO)],
@@ -157,14 +178,15 @@ def test_a_rule_follows_the_evidence(name):
     assert not any({"nan", "inf", "nan%"} & set(finding.why.split()) for finding in findings)
 
 
-def test_there_are_seventeen_claims_with_set_ups_that_can_run():
-    assert [claim.number for claim in CLAIMS.values()] == list(range(1, 18))
+def test_there_are_twenty_claims_with_set_ups_that_can_run():
+    assert [claim.number for claim in CLAIMS.values()] == list(range(1, 21))
     for setup in filter(None, (claim.race(None) for claim in CLAIMS.values())):
         assert len({setup.config(entrant) for entrant in setup.entrants}) == len(setup.entrants)
 
 
 def test_series_are_written_as_a_link_writes_them():
     series = [gradients.UNSTABLE, gradients.UNCLIPPED, *gradients.PARTS.values(), reach.TORCH_LSTM, heads.MODEL]
+    series += state.MAMBAS.values()
     series += [*design.TWO_WAY.values(), *design.WITHOUT_POSITIONS.values()]
     assert [str(Entrant.parse(text)) for text in series] == series
 
@@ -209,3 +231,9 @@ def test_the_difference_of_two_heads():
 
 def test_a_share_is_never_rounded_up_to_a_threshold():
     assert [percent(share) for share in (0.899, 0.9, 0.29, 0.999, 1)] == ["89.9%", "90%", "29%", "99.9%", "100%"]
+
+
+def test_the_bytes_kept_are_a_key_and_a_value_for_each_position_of_the_example():
+    config = RunConfig("associative-recall", "transformer", 8, width=10, layers=2)
+    positions = 2 * 4 + 1 + 4  # four pairs, the bar and four questions
+    assert state.kilobytes_kept(config, pairs=4) == 2 * positions * 2 * 10 * 4 / 1000

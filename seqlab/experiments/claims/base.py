@@ -40,6 +40,7 @@ class Plot:
     log_x: bool = False
     log_y: bool = False
     level: tuple[str, float] | None = None  # a labelled rule, such as chance
+    x_differs: bool = False  # x is a property of each model, such as its size, so the series share no x
 
 
 @dataclass(frozen=True)

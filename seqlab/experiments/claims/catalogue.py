@@ -1,10 +1,10 @@
 """All the claims, in order of their numbers."""
 
-from seqlab.experiments.claims import cost, design, gradients, heads, lengths, reach, series
+from seqlab.experiments.claims import cost, design, gradients, heads, lengths, reach, series, state
 from seqlab.experiments.claims.base import Claim
 from seqlab.settings import InputError, quoted
 
-_ALL = (*gradients.CLAIMS, *reach.CLAIMS, *design.CLAIMS, *heads.CLAIMS, *lengths.CLAIMS, *cost.CLAIMS, *series.CLAIMS)
+_ALL = [claim for topic in (gradients, reach, design, heads, lengths, cost, series, state) for claim in topic.CLAIMS]
 
 CLAIMS = {claim.id: claim for claim in sorted(_ALL, key=lambda claim: claim.number)}
 

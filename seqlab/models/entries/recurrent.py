@@ -12,11 +12,11 @@ from seqlab.models.entries.settings import (
     ATTENTION,
     BIDIRECTIONAL,
     BLOCK_SETTINGS,
-    DECAY_INIT,
     FORGET_BIAS,
     GATE_INIT,
     HALF_OPEN,
     SPECTRAL_RADIUS,
+    STATE_INIT,
     STATE_SIZE,
     SWITCHES,
     UNSCALED,
@@ -112,15 +112,15 @@ SEQ2SEQ = Model(
 )
 
 
-def mamba(shape: Shape, state_size: int, decay_init: str, **switches: Any) -> Backbone:
+def mamba(shape: Shape, state_size: int, state_init: str, **switches: Any) -> Backbone:
     design = Design(**switches)
-    return Backbone(shape, design, [lambda: Mamba(shape, design.heads, state_size, decay_init)])
+    return Backbone(shape, design, [lambda: Mamba(shape, design.heads, state_size, state_init)])
 
 
-def hybrid(shape: Shape, state_size: int, decay_init: str, **switches: Any) -> Backbone:
+def hybrid(shape: Shape, state_size: int, state_init: str, **switches: Any) -> Backbone:
     design = Design(**switches)
     mixers = [
-        lambda: Mamba(shape, design.heads, state_size, decay_init),
+        lambda: Mamba(shape, design.heads, state_size, state_init),
         lambda: design.attention(shape.width, causal=True),
     ]
     return Backbone(shape, design, mixers)
@@ -131,10 +131,10 @@ MAMBA = Model(
     "A large state that each token chooses how to write, fade and read.",
     "recurrent",
     mamba,
-    lr=1e-2,
+    lr=5e-3,
     layers=2,
     # A recurrence knows the order without being told.
-    settings=(STATE_SIZE, DECAY_INIT, SWITCHES["heads"], replace(ADDED_POSITIONS, default="none"), *BLOCK_SETTINGS),
+    settings=(STATE_SIZE, STATE_INIT, SWITCHES["heads"], replace(ADDED_POSITIONS, default="none"), *BLOCK_SETTINGS),
     textbook=(AS_PUBLISHED,),
     mixing="selective state space",
     cell_note="Each head's state is a matrix. A unit is one entry of it: one channel of x against one entry of B.",

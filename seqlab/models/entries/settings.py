@@ -86,12 +86,12 @@ HASH_SETTINGS = (
 STATE_SIZE = Setting(
     "state_size", 16, "State size", "Numbers that a Mamba layer keeps for each unit of width.", low=1, high=128
 )
-DECAY_INIT = Setting(
-    "decay_init",
+STATE_INIT = Setting(
+    "state_init",
     "long",
-    "Decay start",
-    "How long Mamba's state lasts at the start. paper: drawn as in Mamba-2. chrono: up to the whole sequence, by head. "
+    "State start",
+    "paper: drawn as in Mamba-2. chrono: every token is written and read, and lasts up to the whole sequence. "
     "long: up to four times that.",
     choices=("paper", "chrono", "long"),
 )
-AS_PUBLISHED = replace(DECAY_INIT, default="paper")
+AS_PUBLISHED = replace(STATE_INIT, default="paper")
