@@ -63,7 +63,7 @@ class Mamba(Mixer):
         self.output = nn.Linear(width, width)
         if state_init != "paper":
             self.convolution.weight.data[:, 0, -1] += 1  # a token passes its own vector on
-            self.convolution.bias.data[width:] += 1  # C · B is positive, so whatever is written can be read
+            self.convolution.get_parameter("bias").data[width:] += 1  # C · B > 0: what is written is read
 
     def _select(self, x: Tensor, earlier: Tensor | None = None) -> tuple[Tensor, ...]:
         """The gate, x, B, C and Δ, and the last inputs of the convolution, which are `earlier` for the next call."""

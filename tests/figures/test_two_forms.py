@@ -36,7 +36,7 @@ def test_the_factors_in_the_table_multiply_to_the_signed_weight(hybrid):
     head = reading.heads["Layer 1, head 2"]
     cells = re.findall(r"<td>(−?[\d.]+)</td>", query.working(reading, head, 4).chart)
     numbers = np.array([float(cell.replace("−", "-")) for cell in cells]).reshape(5, 4)
-    np.testing.assert_allclose(numbers[:, :3].prod(axis=1), head.layer.weights[0, 1, 4, :5], atol=3e-3)
+    np.testing.assert_allclose(numbers[:, :3].prod(axis=1), head.layer.weights[0, 1, 4, :5], rtol=0.02)  # rounded
 
 
 def test_the_chart_draws_both_forms_and_says_when_they_differ(hybrid):
