@@ -36,10 +36,11 @@ def test_a_student_is_offered_no_measure(monkeypatch, view):
 
 
 @pytest.mark.parametrize("view", VIEWS)
-def test_a_model_whose_cost_is_unknown_sits_out(view):
+def test_a_model_sits_out_only_where_nothing_of_it_can_be_shown(view):
     app = open_page("Cost", f"view={view}&cost_models=gru,lstm:bidirectional=true,longformer,transformer:width=7")
     out = [text.split(" sits this out.")[0] for text in messages(app.info) if "sits" in text]
-    assert out == ["LSTM, bidirectional", *["Longformer"] * (view == "token"), "Transformer, width 7"]
+    two_way = {"arithmetic": ["LSTM, bidirectional"], "token": ["LSTM, bidirectional", "Longformer"]}
+    assert out == [*two_way.get(view, []), "Transformer, width 7"]
     assert app.get("vega_lite_chart")
 
 
