@@ -21,7 +21,7 @@ if not race.runs:
     st.stop()
 
 config = scored_together(race.results, with_switch=True).config
-film, below = st.container(key="first-screen"), st.container()
+film, below = st.container(), st.container()
 with below:  # it comes later on the page, but chooses the example that the film shows
     offer_device(race)
     question("What does each model answer?")
