@@ -3,6 +3,9 @@
     h = a h + Δ x Bᵀ     a = exp(-Δ A); Δ, B, C and x all depend on the token, which is the selection
     y = h C + D x
 
+A (how fast a head forgets) and D (how much of x goes straight through) are learned numbers. Before the selection, a
+convolution mixes each token with the three before it; afterwards a gate scales y.
+
 Unrolled, y[t] = Σ (C[t] · B[s]) × a[s + 1] … a[t] × Δ[s] x[s] over s ≤ t. That is attention without a softmax: C is
 the query, B the key and x the value. `recurrence` and `matrix` are these two forms.
 
@@ -111,12 +114,15 @@ class Mamba(Mixer):
         return self._join(y[:, start:], x[:, start:], gate[:, start:])
 
     def _scan(self, x: Tensor, B: Tensor, C: Tensor, dt: Tensor, state: Tensor | None) -> tuple[Tensor, Tensor]:
-        """The matrix within each chunk, and the recurrence from chunk to chunk. Returns y and the last state."""
+        """The matrix within each chunk, and the recurrence from chunk to chunk. Returns y and the last state.
+
+        On a CPU, training runs kernels/scan.py in its place. Cost counts the stages of a fully parallel scan.
+        """
         A, outputs = self.log_rate.exp(), []
         state = x.new_zeros(*x[:, 0].shape, self.state_size) if state is None else state
         for value, key, query, step_size in zip(*(part.split(CHUNK, dim=1) for part in (x, B, C, dt)), strict=True):
-            match, decay, size = matrix(key, query, step_size, A)
-            written = value.transpose(1, 2) * size.mT  # Δ x: (size, heads, T, d)
+            match, decay, deltas = matrix(key, query, step_size, A)
+            written = value.transpose(1, 2) * deltas.mT  # Δ x: (size, heads, T, d)
             left = (-step_size * A).cumsum(dim=1).exp().mT[..., None]  # of the state from before the chunk
             outputs.append((match * decay) @ written + left * (query[:, None] @ state.mT))
             state = left[:, :, -1:] * state + (decay[:, :, -1:] * written.mT) @ key[:, None]

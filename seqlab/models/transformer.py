@@ -1,7 +1,7 @@
 """The backbone: blocks of a mixer and a feed-forward layer, each adding to a stream of vectors.
 
 With attention as its mixer it is the Transformer. The minGRU, Mamba and the sparse Transformers differ only in their
-mixer. Read `Block.forward` first, then `Stack.forward` and `Backbone.fast`.
+mixer. Read `Block.forward` first, then `Stack.forward` and `Backbone.fast`. Attention itself is in attention.py.
 """
 
 from collections.abc import Callable, Sequence
@@ -73,8 +73,9 @@ class Block(nn.Module):
         cache: Cache | None = None,
         mix: Mix = Mixer.__call__,
     ) -> Tensor:
-        """Each part adds to x, so a gradient always has a straight way back. `Norms` says which norms are on.
+        """With the usual settings, x = x + attention(norm(x)), and then x = x + feed_forward(norm(x)).
 
+        Each part adds to x, so a gradient always has a straight way back. `Norms` says which norms are on.
         The positions before `start` are looked at, but get no output. `mix` calls a mixer; tracing passes a `Recorder`.
         """
         norm = self.around_attention

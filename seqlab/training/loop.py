@@ -32,13 +32,13 @@ def train_steps(
     every_position = computes_every_position(config)
     for step, batch in zip(steps, training_batches(config, steps), strict=True):
         loss = training_loss(model, batch, device, every_position)  # forward: how wrong is the model?
-        optimiser.backward(loss)  # backward: which way should each weight move?
+        optimiser.backward(loss)  # backward: a fresh gradient, which says how each weight should move
         gradient_norm = optimiser.step(learning_rate(config, step), step)  # step: clip the gradient, move the weights
         yield Step(loss.detach(), gradient_norm, batch.targets.size)
 
 
 def learning_rate(config: RunConfig, step: int) -> float:
-    """A short ramp, then constant or a cosine. It ignores `steps`, so training longer equals one longer run."""
+    """A short ramp, then constant, or a cosine down to a tenth. It does not depend on where the run will end."""
     values = values_of(config)
     decay = 0.55 + 0.45 * math.cos(math.pi * min(1.0, step / values["decay_steps"])) if values["decay_steps"] else 1.0
     return float(values["lr"]) * min(1.0, step / WARMUP_STEPS) * decay

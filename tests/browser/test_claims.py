@@ -10,7 +10,7 @@ expect.set_options(timeout=PATIENCE_MS)
 def test_a_live_result_replaces_the_recorded_one(shared_server, page):
     page.goto(f"{shared_server.url}/claims")
     verdict, controls = page.locator(".st-key-claim-verdict"), page.locator(".st-key-claim-controls")
-    expect(page.locator(".st-key-claims-table button")).to_have_count(17)
+    expect(page.locator(".st-key-claims-table button")).to_have_count(20)
     expect(verdict).to_contain_text("Recorded on")
     expect(page.locator(".st-key-evidence-vanishing-gradient .mark-line path").first).to_be_attached()
 

@@ -20,7 +20,7 @@ def test_every_view_from_a_cold_deep_link(server, page):
     expect(page.locator(".st-key-gradients-training .mark-rect.role-mark path")).to_have_count(2 * 9)
 
     page.get_by_role("tab", name="Vanish or explode").click()
-    for key, fate in (("End", "RNN explodes"), ("Home", "RNN vanishes")):
+    for key, fate in (("End", "RNN: explodes"), ("Home", "RNN: vanishes")):
         page.get_by_role("slider", name="RNN: spectral radius").press(key)
         expect(page.locator(".st-key-sentence-gradients-untrained-state")).to_contain_text(fate)
     page.wait_for_url(lambda url: "explode_radius=" in url)

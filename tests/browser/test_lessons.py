@@ -17,7 +17,7 @@ def test_a_linked_part_runs_locks_its_prediction_and_opens_the_same_chart(shared
     expect(page.get_by_role("radio", name="It stays level")).to_be_checked()
     expect(page.get_by_role("radio", name="It still fades")).to_be_disabled()
     sentence = page.locator(".st-key-sentence-gradients-signal")
-    expect(sentence).to_contain_text("grows")
+    expect(sentence).to_contain_text("explodes")
     said = sentence.inner_text()
 
     page.get_by_text("Open on the Gradients page").first.click()

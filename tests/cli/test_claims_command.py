@@ -46,10 +46,10 @@ def test_a_claim_that_fails_does_not_stop_the_next(capsys, monkeypatch):
 
 def test_numbers_and_names_choose_each_claim_once():
     assert [claim.number for claim in choose_claims("4, Vanishing,gates,16")] == [4, 1, 16]
-    assert len(choose_claims(None)) == 17
+    assert len(choose_claims(None)) == 20
 
 
-@pytest.mark.parametrize("only", ["18", "0", "", "1,,2", "gate"])
+@pytest.mark.parametrize("only", ["21", "0", "", "1,,2", "gate"])
 def test_an_unknown_claim_is_refused_with_what_is_allowed(capsys, only):
     assert main(["claims", "--only", only, "--json"]) == 2
     printed = capsys.readouterr()

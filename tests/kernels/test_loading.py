@@ -3,6 +3,7 @@
 import errno
 import os
 import platform
+import re
 import shutil
 import sys
 import tempfile
@@ -68,7 +69,7 @@ def test_the_key_goes_by_the_text_of_the_source_and_not_by_its_place(tmp_path, m
 
 def test_every_module_with_compiled_code_is_listed():
     files = Path(loading.__file__).parent.glob("*.py")
-    compiled = {file.stem for file in files if "cache=True" in file.read_text(encoding="utf-8")}
+    compiled = {file.stem for file in files if re.search("cache=True|@lean_kernel", file.read_text(encoding="utf-8"))}
     assert compiled == set(loading.COMPILED_MODULES)
 
 

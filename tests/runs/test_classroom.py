@@ -141,9 +141,9 @@ def test_beyond_the_memory_limit_the_presenters_race_goes_last(school, monkeypat
     races[0].visitor.presenter = True
     for race in races:
         race.train()
-        (run,) = settle(race)
+        settle(race)
         school.add(race.id, race)
-    monkeypatch.setattr(servers, "MOST_BYTES", 1.5 * run.bytes_kept)
+    monkeypatch.setattr(servers, "MOST_BYTES", 1.5 * sum({id(run.state): run.bytes_kept for run in race.kept}.values()))
     school.add("new", Race(school))
     assert [bool(school.find(Race, race.visitor, race.id)) for race in races] == [True, False, False]
 

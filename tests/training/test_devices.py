@@ -120,11 +120,11 @@ def test_a_device_that_trains_well_but_scores_wrongly_falls_back(monkeypatch, ti
 
 
 def test_a_device_that_only_rounds_otherwise_is_kept(monkeypatch, tiny, some_pairing):
-    def round_as_tf32(model):
-        for weights in model.parameters():  # TF32 keeps 10 bits of the 23
-            weights.data = ((weights.data.view(torch.int32) + 0x1000) & ~0x1FFF).view(torch.float32)
+    def round_coarsely(model):
+        for weights in model.parameters():  # to 14 bits of the 23: with TF32 off, far worse than any device
+            weights.data = ((weights.data.view(torch.int32) + 0x100) & ~0x1FF).view(torch.float32)
 
-    on_the_stand_in(monkeypatch, round_as_tf32)
+    on_the_stand_in(monkeypatch, round_coarsely)
     assert device_check.disagreement(tiny(*some_pairing, width=32), STAND_IN) == ""
 
 

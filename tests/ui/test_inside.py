@@ -71,7 +71,11 @@ def words(app):
         ("attention", "Switch off", r"Accuracy is [\d.]+% with all heads on"),
         ("gradients", "By distance", "[Oo]ver 4 positions"),
         ("gradients", "Over training", "At step 12 the answer responds most"),
-        ("gradients", "Vanish or explode", "Over 64 positions: RNN vanishes .*; LSTM lasts .*; GRU lasts"),
+        (
+            "gradients",
+            "Vanish or explode",
+            "over 64 positions. RNN: vanishes .* LSTM: (holds|fades) .* GRU: (holds|fades)",
+        ),
         ("gradients", "Layers and clipping", "of 12 steps"),
         ("gradients", "Token influence", "Transformer at step 12 answers “(low|middle|high)"),
     ],
@@ -132,7 +136,7 @@ def mixers(monkeypatch):
 @pytest.mark.parametrize(
     ("view", "positions", "expected"),
     [
-        ("All heads", "learned", "2 heads in 2 attention layers"),
+        ("All heads", "learned", "2 heads in 2 layers"),
         ("One query", "learned", "queries, keys and values cannot be shown"),
         ("Mask", "learned", "45 of 81 pairs are allowed"),
         ("Positions", "learned", "Neighbours have a mean cosine"),

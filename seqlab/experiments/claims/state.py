@@ -88,7 +88,7 @@ def judge_state(evidence: pd.DataFrame) -> Finding:
 
 def measure_cache(lab: Lab) -> pd.DataFrame:
     _need_built_ins()
-    *_, results = retested(lab, recall([SMALLEST, LARGEST, "transformer", "hybrid"]), PAIRS)
+    *_, results = retested(lab, recall([LARGEST, SMALLEST, "transformer", "hybrid"]), PAIRS)
     kept = [
         ("kept", str(cell.entrant), pairs, cell.seed, kilobytes_kept(run.config, pairs), "derived")
         for cell, run in results.cells.items()
@@ -187,7 +187,7 @@ CLAIMS = (
         20,
         "Keeping track",
         "recurrent",
-        "An LSTM keeps track of parity, where the parallel models cannot.",
+        "An LSTM learns parity (is the count of ones odd?), where the parallel models do not.",
         f"Train on parity of up to {BITS[0]} bits, at mixed lengths, for {PARITY_STEPS:,} steps, and test on "
         f"{BITS[1]}. The LSTM is ahead of a rival if its median scores {REACHED:.0%} and the rival's does not. "
         "Supported if it is ahead of the minGRU, Mamba, the hybrid and the Transformer, not supported if of none, "

@@ -20,7 +20,7 @@ def picture(head: Head) -> str:
 
 
 def pictures_sentence(reading: Reading) -> str:
-    heads, layers = counted(len(reading.heads), "head"), counted(len(reading.layers), "attention layer")
+    heads, layers = counted(len(reading.heads), "head"), counted(len(reading.layers), "layer")
     return f"{heads} in {layers}, each coloured up to its own largest weight."
 
 

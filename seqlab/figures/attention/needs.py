@@ -35,6 +35,7 @@ def _conclusion(reading: Reading, head: Head) -> str:
     if share is None:
         return _without_needs(reading, head)
     thing, each = _needed_thing(reading, needs), "Each answer" if len(needs) > 1 else "The answer"
+    given = "attention" if head.layer.gives_shares else "weights"
     an = "an answer" if len(needs) > 1 else "the answer"
     rows = head.weights[[head.row(query) for query in needs]]
     strongest = [head.layer.key_positions[column] for column in rows.argmax(axis=1)]
@@ -43,15 +44,15 @@ def _conclusion(reading: Reading, head: Head) -> str:
         return f"This layer cannot see the {thing} that {an} needs: it reads only the answers so far."
     if rows.max(axis=1).mean() < NOTICEABLE:
         little = f"only {percent(share)}" if share >= 0.01 else "under 1%"
-        return f"Attention is spread out: the {thing} that {an} needs gets {little} of it."
+        return f"{'Attention is' if head.layer.gives_shares else 'They are'} spread out: the {thing} that {an} needs gets {little} of it."
     if hits == len(needs):
         how = "straight" if share >= STRAIGHT else "most"
-        return f"{each} looks {how} at the {thing} it needs: {percent(share)} of its attention."
+        return f"{each} looks {how} at the {thing} it needs: {percent(share)} of its {given}."
     if 2 * hits > len(needs):
         return f"{hits} of {len(needs)} answers look most at the {thing} they need: {percent(share)} on average."
     if hits:
         return f"This head mostly looks elsewhere: the {thing} that {an} needs gets {percent(share)} on average."
-    return f"This head looks elsewhere: the {thing} that {an} needs gets {percent(share)} of its attention."
+    return f"This head looks elsewhere: the {thing} that {an} needs gets {percent(share)} of its {given}."
 
 
 def _needed_thing(reading: Reading, needs: dict[int, int]) -> str:

@@ -17,7 +17,7 @@ from seqlab.runs.run import Run
 from seqlab.runs.setups import Entrant
 from seqlab.tasks import Batch
 from seqlab.training.examples import held_out
-from seqlab.training.pairings import attends
+from seqlab.training.pairings import attends, recurs
 from seqlab.training.scoring import objective_of
 
 ATTENTION_QUESTION = "Where does attention look?"
@@ -97,8 +97,9 @@ PANELS: dict[str, Callable[[Moment], Figure]] = {
 
 
 def attending(results: Results, wanted: str = "") -> tuple[Entrant, Run] | None:
-    """The entrant that is `wanted`, or else the first that has attention."""
+    """The entrant that is `wanted`, or else the first that has attention. A recurrence's matrix comes last."""
     found = [(entrant, run) for entrant, run in results.race.items() if attends(run.config)]
+    found.sort(key=lambda pair: recurs(pair[1].config))
     return next((pair for pair in found if str(pair[0]) == wanted), found[0] if found else None)
 
 

@@ -178,7 +178,9 @@ def _measure(
         if isinstance(record, str) or not (points := record.of(name, models)):
             return Measured([], "" if current_visitor().student or work is None else "Not recorded for these settings.")
         missing = [figures.label_of(model) for model in models if not record.of(name, [model])]
-        return Measured(points, record.origin.label(recorded=True) + (f" Not {listed(missing)}." if missing else ""))
+        return Measured(
+            points, record.origin.label(recorded=True) + (f" Not recorded: {listed(missing)}." if missing else "")
+        )
 
     def redraw() -> None:
         describe_exports((found := measured()).label)

@@ -12,7 +12,7 @@ from seqlab.figures.race import distance
 from seqlab.figures.race.panels import HEAD_PICKS, PANELS, Choices, attending, heads_of_run
 from seqlab.runs.setups import shared_settings
 from seqlab.settings import InputError
-from seqlab.training.pairings import attends
+from seqlab.training.pairings import attends, recurs
 from seqlab.training.scoring import objective_of
 from seqlab.ui import links
 from seqlab.ui.example_box import MODEL
@@ -40,7 +40,8 @@ def switches_for(results: Results) -> Switches:
     objective = objective_of(results.config)
     measures = ["loss", "accuracy"] if objective.by_loss else ["accuracy", "loss"][: 1 if objective.regression else 2]
     views = distance.views_of(results.config)
-    models = {str(entrant): entrant.label for entrant, run in results.race.items() if attends(run.config)}
+    runs = sorted(results.race.items(), key=lambda pair: recurs(pair[1].config))
+    models = {str(entrant): entrant.label for entrant, run in runs if attends(run.config)}
     return {
         "speed": {
             MEASURE: (f"race-measure-{measures[0]}", {name: name.title() for name in measures}),
