@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from seqlab.figures.race.surprises import surprises
 from streamlit.testing.v1 import AppTest
 from torch import nn
 from torch.testing import assert_close
@@ -22,6 +21,7 @@ import seqlab
 from seqlab.cli import main
 from seqlab.config import baseline_of, vocabulary_of
 from seqlab.experiments.lab import Lab
+from seqlab.figures.race.notes import surprises
 from seqlab.folders import find_app
 from seqlab.plugins import helpers, loading, registry
 from seqlab.runs import server

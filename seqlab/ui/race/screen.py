@@ -30,7 +30,7 @@ PACE = links.Parameter("pace", "Race")
 FIRST_BUTTON = "train-or-pause"
 LOOKAHEAD_SECONDS = 1.8  # of slow motion is sent early, so that the browser plays on while it waits for more
 ANSWER_SECONDS = 0.3  # allowed for a request and its answer
-FIRST_FRAME_SECONDS, LONGEST_WAIT_SECONDS = 0.3, 0.35  # for news, before answering without it
+FIRST_FRAME_SECONDS, LONGEST_WAIT_SECONDS = 0.4, 0.35  # for news, before answering without it
 PROBE_SECONDS, CURVE_SECONDS = 0.15, 1.0  # between requests, while measurements or other lengths are awaited
 HURRIED_SECONDS = 10
 ABOUT = "Neural networks of one size learn one task from the same examples. Press Train"
@@ -140,7 +140,7 @@ def _reel(race: Race, example: Batch, in_a_lesson: bool) -> Reel:
         menus=menu.menus(switches, choices.panel != "all"),
         status="" if in_a_lesson else way_back + _status(race, lineup.is_slowed and lineup.is_holding_back),
         live={"seconds": seconds, "status": slowed if seconds else "", "toCome": to_come},
-        again=_next_request(race, busy, len(steps) - 1 - due),
+        again=_next_request(race, busy, len(steps), due),
         fills=not (training or race.in_a_crowd) and (not race.surrounding or news == kept.news),
         stopper=f".st-key-{FIRST_BUTTON} button" if training else "",
     )
@@ -192,7 +192,7 @@ def _status(race: Race, slowed: bool) -> str:
     return status_line(race) if race.has_work else f"{escape(ABOUT)} · {status_line(race)}"
 
 
-def _next_request(race: Race, was_busy: bool, frames_in_hand: int) -> float | None:
+def _next_request(race: Race, was_busy: bool, frames: int, due: int) -> float | None:
     """In seconds. As seldom as it can be, since each request costs the browser as much as two pictures."""
     if not (was_busy or race.busy):
         return None
@@ -200,6 +200,8 @@ def _next_request(race: Race, was_busy: bool, frames_in_hand: int) -> float | No
         return paced(1.0)
     if not race.training:
         return PROBE_SECONDS if race.probing or not race.surrounding else CURVE_SECONDS
+    if frames < 2:  # the request itself waits for the first moving picture
+        return SOON
     if seconds := race.lineup.playhead.frame_seconds:
-        return max(frames_in_hand * seconds - ANSWER_SECONDS, PROBE_SECONDS)
+        return max((frames - 1 - due) * seconds - ANSWER_SECONDS, PROBE_SECONDS)
     return LONGEST_WAIT_SECONDS
