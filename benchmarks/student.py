@@ -74,9 +74,18 @@ class Student:
         return perf_counter() - started
 
     async def vote(self) -> None:
-        (question, fragment, options), before = self.choices, self._questions_drawn
-        await self._send(WidgetState(id=question, string_value=random.choice(options)), fragment)
-        await self.until(lambda: self._questions_drawn > before)
+        before = self._questions_drawn
+        while self._questions_drawn == before:
+            question, fragment, options = self.choices
+            await self._send(WidgetState(id=question, string_value=random.choice(options)), fragment)
+            try:
+                await asyncio.wait_for(self.until(lambda: self._questions_drawn > before), STALLED_SECONDS)
+            except TimeoutError:
+                self.stalls += 1
+                if self.stalls * STALLED_SECONDS > PATIENCE_SECONDS:
+                    raise
+                await self._run_page()
+                before = self._questions_drawn
 
     async def until(self, condition: Callable[[], object]) -> None:
         async with asyncio.timeout(PATIENCE_SECONDS):
@@ -88,6 +97,8 @@ class Student:
 
     async def _run_page(self, changed: WidgetState | None = None) -> None:
         before = self._whole_runs
+        if self._asking:  # the new page's film, if it has one, says when to ask
+            self._asking.cancel()
         await self._send(changed)
         while True:
             try:
