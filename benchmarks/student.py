@@ -74,18 +74,13 @@ class Student:
         return perf_counter() - started
 
     async def vote(self) -> None:
-        before = self._questions_drawn
-        while self._questions_drawn == before:
-            question, fragment, options = self.choices
-            await self._send(WidgetState(id=question, string_value=random.choice(options)), fragment)
-            try:
-                await asyncio.wait_for(self.until(lambda: self._questions_drawn > before), STALLED_SECONDS)
-            except TimeoutError:
-                self.stalls += 1
-                if self.stalls * STALLED_SECONDS > PATIENCE_SECONDS:
-                    raise
-                await self._run_page()
-                before = self._questions_drawn
+        (question, fragment, options), before = self.choices, self._questions_drawn
+        await self._send(WidgetState(id=question, string_value=random.choice(options)), fragment)
+        try:
+            await asyncio.wait_for(self.until(lambda: self._questions_drawn > before), STALLED_SECONDS)
+        except TimeoutError:
+            self.stalls += 1
+            await self._run_page()
 
     async def until(self, condition: Callable[[], object]) -> None:
         async with asyncio.timeout(PATIENCE_SECONDS):

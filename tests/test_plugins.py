@@ -31,7 +31,7 @@ from seqlab.runs.workers import Workers
 from seqlab.training import advance, initial_state
 from seqlab.training.examples import typed_example
 from seqlab.training.state import flat_weights
-from tests.films import film_words
+from tests.films import film_words, frame
 from tests.servers import small
 
 ROOT = Path(__file__).parents[1]
@@ -313,7 +313,7 @@ def test_the_pages_show_a_plugin(plugin, model):
         assert any("One gate" in box.options for box in app.multiselect)
     visit("pages/gradients.py")
     app = visit("pages/memory.py")
-    panel = next(html.proto.body for html in app.get("html") if "Hidden before" in html.proto.body)
+    panel = next(panel["markup"] for panel in frame(app)["panels"] if "Hidden before" in panel["markup"])
     assert ("keep gate = σ" if model == "one-gate" else "hidden = step(x, hidden before)") in panel
     for view in ("States", "Gates", "Change one token"):
         app.session_state["memory-view"] = view

@@ -13,9 +13,10 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-import seqlab
 from seqlab.experiments.grid import Grid
 from seqlab.experiments.race_files import save_results
+
+import seqlab
 from seqlab.probes.snapshots import scores_at
 from seqlab.training.loop import worker_arithmetic
 from tests.servers import small, trained
