@@ -62,7 +62,7 @@ def test_it_opens_on_recorded_timings_and_says_whose(view):
 
 def test_a_record_stands_only_for_its_own_models_and_workload():
     assert "Recorded on" not in html_of(open_page("Cost", "cost_batch=8"))
-    assert "Not LSTM (depth 3)." in html_of(open_page("Cost", "cost_models=gru,lstm:layers=3"))
+    assert "Not recorded: LSTM (depth 3)." in html_of(open_page("Cost", "cost_models=gru,lstm:layers=3"))
 
 
 def test_a_record_is_read_as_written_and_refused_in_another_format(tmp_path):
