@@ -150,6 +150,8 @@ def _stops(race: Race, training: bool, last: int) -> tuple[list[int | None], int
     """The step of each frame, and which frame is due. None stands for the runs as they stand, at up to `last`."""
     lineup = race.lineup
     stops: list[int | None] = [*lineup.stops(LOOKAHEAD_SECONDS)]
+    if training and not race.in_a_crowd:
+        stops = stops or [0]  # one model may have trained before another has been measured at all
     if stops and (lineup.step is not None or (training and not race.in_a_crowd)):
         return stops, min(max(len(lineup.stops()), 1), len(stops)) - 1
     stops = [*(stop for stop in stops if stop is not None and stop < last), None]
